@@ -1,0 +1,1 @@
+"""The operator's command, the embedded engine and the sandbox. Never deployed."""

@@ -1,0 +1,1 @@
+"""The library that every Feedback Sweep function shares."""

@@ -1,0 +1,1 @@
+"""One module per phase of a sweep, written against the protocols in `ports`."""

@@ -1,0 +1,1 @@
+"""The text formats: plan, state file and summary."""

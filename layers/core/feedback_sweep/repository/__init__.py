@@ -1,0 +1,1 @@
+"""The team's repository: its files, its commits and its pull requests."""

@@ -1,0 +1,1 @@
+"""The state contract, and the two tables that can hold it."""
