@@ -1,0 +1,142 @@
+"""A bare repository, driven by plumbing that git 2.30 has."""
+
+import os
+import subprocess
+import tempfile
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import NamedTuple, Self
+
+FILE, SYMLINK, DIRECTORY, ABSENT = "100644", "120000", "040000", "000000"
+_NO_OBJECT = "0" * 40
+_ISOLATED = {
+    "GIT_CONFIG_GLOBAL": os.devnull,
+    "GIT_CONFIG_NOSYSTEM": "1",
+    "GIT_AUTHOR_NAME": "Sandbox",
+    "GIT_AUTHOR_EMAIL": "sandbox@example.com",
+    "GIT_COMMITTER_NAME": "Sandbox",
+    "GIT_COMMITTER_EMAIL": "sandbox@example.com",
+}
+
+
+class GitError(Exception):
+    pass
+
+
+class Entry(NamedTuple):
+    """What a path holds. Without a mode, nothing: writing such an entry deletes the path."""
+
+    path: str
+    mode: str = ABSENT
+    sha: str = _NO_OBJECT
+
+
+class Change(NamedTuple):
+    status: str
+    entry: Entry
+
+
+class Commit(NamedTuple):
+    sha: str
+    tree: str
+    parents: list[str]
+    author: str
+    email: str
+    date: datetime
+    message: str
+
+
+@dataclass(frozen=True)
+class BareRepository:
+    path: Path
+
+    @classmethod
+    def create(cls, path: Path, default_branch: str) -> Self:
+        path.mkdir(parents=True)
+        repository = cls(path.resolve())
+        repository._run("init", "--bare", "--template=", f"--initial-branch={default_branch}")
+        return repository
+
+    def resolve(self, name: str, kind: str = "commit") -> str | None:
+        """The full sha of the object of that kind which a ref, or a full or short sha, leads to."""
+        try:
+            return self._text("rev-parse", "--verify", "--end-of-options", f"{name}^{{{kind}}}")
+        except GitError:
+            return None
+
+    def tip(self, branch: str) -> str | None:
+        return self.resolve(f"refs/heads/{branch}")
+
+    def set_tip(self, branch: str, sha: str) -> None:
+        self._run("update-ref", f"refs/heads/{branch}", sha)
+
+    def read_blob(self, name: str) -> bytes | None:
+        try:
+            return self._run("cat-file", "blob", name)
+        except GitError:
+            return None
+
+    def write_blob(self, content: str | bytes) -> str:
+        data = content.encode() if isinstance(content, str) else content
+        return self._text("hash-object", "-w", "--stdin", stdin=data)
+
+    def read_tree(self, tree: str, *, recursive: bool = False) -> list[Entry]:
+        """One level, or with `recursive` every file below it."""
+        lines = self._fields("ls-tree", "-z", *(["-r"] if recursive else []), tree)
+        rows = (line.split("\t", 1) for line in lines)
+        return [Entry(path, header.split()[0], header.split()[2]) for header, path in rows]
+
+    def write_tree(self, base: str | None, entries: Iterable[Entry]) -> str:
+        listing = "".join(f"{entry.mode} {entry.sha}\t{entry.path}\0" for entry in entries)
+        with tempfile.TemporaryDirectory() as scratch:
+            index = Path(scratch, "index")
+            if base:
+                self._run("read-tree", base, index=index)
+            self._run("update-index", "-z", "--index-info", stdin=listing.encode(), index=index)
+            return self._text("write-tree", index=index)
+
+    def write_commit(self, tree: str, parents: Iterable[str], message: str) -> str:
+        options = [word for parent in parents for word in ("-p", parent)]
+        return self._text("commit-tree", *options, tree, stdin=message.encode())
+
+    def log(self, *revisions: str) -> list[Commit]:
+        """Newest first, and never a parent before its child, though they share a second."""
+        records = self._fields(
+            "log", "-z", "--date-order", "--format=%H%n%T%n%P%n%an%n%ae%n%cI%n%B", *revisions, "--"
+        )
+        return [
+            Commit(sha, tree, parents.split(), author, email, datetime.fromisoformat(date), message.rstrip())
+            for sha, tree, parents, author, email, date, message in (r.split("\n", 6) for r in records)
+        ]
+
+    def commit(self, sha: str) -> Commit:
+        return self.log("-1", sha)[0]
+
+    def changes(self, sha: str) -> list[Change]:
+        """Against the first parent, which is how GitHub shows a merge."""
+        parent = self.commit(sha).parents[:1]
+        fields = self._fields("diff-tree", "-r", "-z", "--root", "--no-commit-id", *parent, sha)
+        rows = zip((header.split() for header in fields[::2]), fields[1::2], strict=True)
+        return [Change(status, Entry(path, mode, blob)) for (_, mode, _, blob, status), path in rows]
+
+    def behind_and_ahead(self, base: str, head: str) -> tuple[int, int]:
+        behind, ahead = self._text("rev-list", "--left-right", "--count", f"{base}...{head}").split()
+        return int(behind), int(ahead)
+
+    def _fields(self, *arguments: str) -> list[str]:
+        return self._run(*arguments).decode().split("\0")[:-1]
+
+    def _text(self, *arguments: str, stdin: bytes = b"", index: Path | None = None) -> str:
+        return self._run(*arguments, stdin=stdin, index=index).decode().strip()
+
+    def _run(self, *arguments: str, stdin: bytes = b"", index: Path | None = None) -> bytes:
+        # Git before 2.32 ignores GIT_CONFIG_GLOBAL; with no HOME it finds no user config either.
+        env = {**_ISOLATED, "PATH": os.environ.get("PATH", os.defpath), "GIT_DIR": str(self.path)}
+        if index:
+            env["GIT_INDEX_FILE"] = str(index)
+        result = subprocess.run(["git", *arguments], input=stdin, env=env, capture_output=True, check=False)
+        if result.returncode:
+            raise GitError(result.stderr.decode(errors="replace").strip())
+        return result.stdout

@@ -1,0 +1,45 @@
+"""The one GraphQL query that the stand-in knows: which pull requests are linked to an issue."""
+
+import re
+
+from feedback_sweep_cli.sandbox.github.records import Pull
+from feedback_sweep_cli.sandbox.github.repository import Site
+from feedback_sweep_cli.sandbox.github.shapes import Json
+
+_CONNECTION = re.compile(r"closedByPullRequestsReferences\s*(?:\(([^)]*)\))?")
+
+
+def answer_query(site: Site, query: str, variables: Json) -> Json:
+    """Failures are answers too: GraphQL reports them under `errors`, with status 200."""
+    if (connection := _CONNECTION.search(query)) is None:
+        return {"errors": [{"message": "The stand-in answers only closedByPullRequestsReferences."}]}
+    arguments = dict(re.findall(r"(\w+)\s*:\s*([$\w]+)", connection[1] or ""))
+    if not arguments.keys() & {"first", "last"}:
+        return _failure(None, "MISSING_PAGINATION_BOUNDARIES", "A connection needs `first` or `last`.")
+
+    name, number = f"{variables.get('owner')}/{variables.get('name')}", variables.get("number", 0)
+    repo = site.repositories.get(name.lower())
+    if repo is None or not repo.accessible:
+        message = f"Could not resolve to a Repository with the name '{name}'."
+        return _failure({"repository": None}, "NOT_FOUND", message)
+    if number not in repo.by_number or isinstance(repo.by_number[number], Pull):
+        message = f"Could not resolve to an Issue with the number of {number}."
+        return _failure({"repository": {"issue": None}}, "NOT_FOUND", message)
+
+    nodes = [
+        {
+            "number": pull.number,
+            "merged": bool(pull.merged_at),
+            "repository": {"nameWithOwner": home.full_name},
+        }
+        for home in site.repositories.values()
+        if home.accessible
+        for pull in home.pulls().values()
+        if (name.lower(), number) in home.linked_issues(pull)
+        and (pull.state == "open" or arguments.get("includeClosedPrs") == "true")
+    ]
+    return {"data": {"repository": {"issue": {"closedByPullRequestsReferences": {"nodes": nodes}}}}}
+
+
+def _failure(data: Json | None, kind: str, message: str) -> Json:
+    return {"data": data, "errors": [{"type": kind, "message": message}]}

@@ -1,0 +1,115 @@
+"""Issues and pull requests, with their comments, events and labels."""
+
+from collections.abc import Iterable
+from typing import TypeVar
+
+from werkzeug import Response
+
+from feedback_sweep_cli.sandbox.github import shapes
+from feedback_sweep_cli.sandbox.github.exchange import ApiError, Exchange, Routes
+from feedback_sweep_cli.sandbox.github.records import Comment, Issue, Pull
+from feedback_sweep_cli.sandbox.http import json_response
+
+Dated = TypeVar("Dated", bound=Issue | Comment)
+
+
+def list_issues(api: Exchange) -> Response:
+    state, since = api.choice("state", "open", "closed", "all"), api.since()
+    found = [i for i in api.repo.by_number.values() if state in (i.state, "all") and i.updated_at >= since]
+    return api.page(shapes.issue(api.repo.urls, issue) for issue in _ordered(api, found))
+
+
+def get_issue(api: Exchange, number: int) -> Response:
+    return json_response(shapes.issue(api.repo.urls, _issue(api, number)))
+
+
+def list_comments(api: Exchange, number: int) -> Response:
+    issue, since = _issue(api, number), api.since()
+    return api.page(shapes.comment(api.repo.urls, issue, c) for c in issue.comments if c.updated_at >= since)
+
+
+def list_all_comments(api: Exchange) -> Response:
+    by_id, since = api.repo.comments_by_id(), api.since()
+    found = [comment for _, (_, comment) in sorted(by_id.items()) if comment.updated_at >= since]
+    if "sort" in api.params:  # Otherwise they go by ascending id, whatever `direction` says.
+        found = _ordered(api, found)
+    return api.page(shapes.comment(api.repo.urls, *by_id[comment.id]) for comment in found)
+
+
+def list_events(api: Exchange, number: int) -> Response:
+    return api.page(shapes.event(api.repo.urls, event) for event in _issue(api, number).events)
+
+
+def list_labels(api: Exchange, number: int) -> Response:
+    return api.page(shapes.labels(api.repo.urls, _issue(api, number)))
+
+
+def add_labels(api: Exchange, number: int) -> Response:
+    issue = _issue(api, number)
+    for label in api.required("labels"):
+        api.repo.add_label(number, label["name"] if isinstance(label, dict) else label)
+    return json_response(shapes.labels(api.repo.urls, issue))
+
+
+def list_pulls(api: Exchange) -> Response:
+    state = api.choice("state", "open", "closed", "all")
+    found = [pull for pull in api.repo.pulls().values() if state in (pull.state, "all")]
+    # Unlike issues, pull requests sorted by update come oldest first by default.
+    direction = "asc" if api.params.get("sort") == "updated" else "desc"
+    return api.page(shapes.pull(api.repo.urls, pull) for pull in _ordered(api, found, direction))
+
+
+def get_pull(api: Exchange, number: int) -> Response:
+    pull = _pull(api, number)
+    detail = {"merged": bool(pull.merged_at), "changed_files": len(api.repo.changed_files(pull.head_sha))}
+    return json_response(shapes.pull(api.repo.urls, pull) | detail)
+
+
+def list_pull_files(api: Exchange, number: int) -> Response:
+    return api.page(shapes.files(api.repo.git.changes(_pull(api, number).head_sha)))
+
+
+def _ordered(api: Exchange, records: Iterable[Dated], default_direction: str = "desc") -> list[Dated]:
+    by_update = api.choice("sort", "created", "updated") == "updated"
+    return sorted(
+        records,
+        key=lambda record: (record.updated_at if by_update else record.created_at, record.id),
+        reverse=api.choice("direction", default_direction, "asc", "desc") == "desc",
+    )
+
+
+def _issue(api: Exchange, number: int) -> Issue:
+    if number in api.repo.by_number:
+        return api.repo.by_number[number]
+    if number in api.repo.deleted:
+        raise ApiError(410, "This issue was deleted")
+    if number not in api.repo.transferred:
+        raise ApiError
+    destination, new_number = api.repo.transferred[number]
+    if not destination.accessible:
+        raise ApiError
+    rest = api.request.full_path.rpartition(f"/issues/{number}")[2].removesuffix("?")
+    status, message = (
+        (301, "Moved Permanently") if api.request.method == "GET" else (307, "Temporary Redirect")
+    )
+    raise ApiError(status, message, location=f"{destination.urls.api}/issues/{new_number}{rest}")
+
+
+def _pull(api: Exchange, number: int) -> Pull:
+    if (pull := api.repo.pulls().get(number)) is None:
+        raise ApiError
+    return pull
+
+
+ROUTES: Routes = {
+    "GET /issues": list_issues,
+    "GET /issues/comments": list_all_comments,
+    "GET /issues/<int:number>": get_issue,
+    "GET /issues/<int:number>/comments": list_comments,
+    "GET /issues/<int:number>/events": list_events,
+    "GET /issues/<int:number>/labels": list_labels,
+    "POST /issues/<int:number>/labels": add_labels,
+    "GET /pulls": list_pulls,
+    "GET /pulls/<int:number>": get_pull,
+    "GET /pulls/<int:number>/files": list_pull_files,
+}

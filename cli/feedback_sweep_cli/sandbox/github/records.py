@@ -1,0 +1,66 @@
+"""What GitHub keeps outside git: issues, pull requests, comments and events."""
+
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+
+
+def now() -> datetime:
+    """GitHub's clock has whole seconds, so quick changes tie."""
+    return datetime.now(UTC).replace(microsecond=0)
+
+
+@dataclass(frozen=True)
+class Author:
+    name: str
+    association: str
+    is_bot: bool = False
+
+
+@dataclass
+class Comment:
+    id: int
+    body: str
+    author: Author
+    created_at: datetime
+    updated_at: datetime
+
+
+@dataclass(frozen=True)
+class Event:
+    id: int
+    name: str
+    commit_id: str | None = None
+    created_at: datetime = field(default_factory=now)
+
+
+@dataclass
+class Issue:
+    id: int
+    number: int
+    title: str
+    body: str
+    author: Author
+    created_at: datetime
+    updated_at: datetime
+    closed_at: datetime | None = None
+    state_reason: str | None = None
+    labels: list[str] = field(default_factory=list)
+    comments: list[Comment] = field(default_factory=list)
+    events: list[Event] = field(default_factory=list)
+
+    @property
+    def state(self) -> str:
+        return "closed" if self.closed_at else "open"
+
+
+@dataclass(kw_only=True)
+class Pull(Issue):
+    """To GitHub a pull request is an issue with code attached; the two share their numbering."""
+
+    base: str
+    base_sha: str
+    head: str
+    head_sha: str
+    merge_commit_sha: str
+    manual_links: set[int]
+    merged_at: datetime | None = None
