@@ -1,0 +1,22 @@
+"""Which items may be acknowledged, and when there are too many to do it unasked."""
+
+from feedback_sweep.model.config import SourceConfig
+from feedback_sweep.model.item import Ack, Item
+
+
+def standing_deferral(source: SourceConfig) -> Ack | None:
+    """Why none of this source's items can be marked, if that is so."""
+    if not source.approved:
+        return Ack.UNAPPROVED
+    return Ack.NO_ACTION if source.ack_action is None else None
+
+
+def awaits_breaker(item: Item, source: SourceConfig) -> bool:
+    """New items, and those whose reason for waiting has gone. A held batch waits for its approval."""
+    if item.ack == Ack.REFUSED:
+        return item.ack_failure is None or item.ack_failure.mark != source.ack_action
+    return item.ack in (Ack.NEW, Ack.UNAPPROVED, Ack.NO_ACTION)
+
+
+def is_due(item: Item) -> bool:
+    return item.is_open and item.ack in (Ack.DUE, Ack.FAILED)

@@ -1,0 +1,121 @@
+"""Two config layers become one Config: the local file first, then the repository's."""
+
+import difflib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import ValidationError
+
+from feedback_sweep.model.config import MAX_SOURCES, Config, Settings, SourceConfig
+from feedback_sweep.model.errors import ConfigError
+
+LOCAL_FILE = ".odin/config.local.yaml"
+TEAM_FILE = ".odin/config.yaml"
+CONFIG_KEYS = frozenset(Config.model_fields)
+# The config rides in every payload of the state machine.
+MAX_CONFIG_BYTES = 64_000
+_NEVER_DEFAULTED = ("approved", "sensitive")
+
+
+@dataclass(frozen=True)
+class Layer:
+    file: str
+    values: Mapping[str, Any]
+
+
+def describe(file: str, key: str, value: object, problem: str) -> str:
+    shown = "empty" if _is_empty(value) else repr(value)[:120]
+    return f"{file}: {key} is {shown}: {problem}"
+
+
+def resolve_config(local: Layer, team: Layer) -> tuple[Config, list[str]]:
+    """The config, and a line for each value that was passed over."""
+    skipped: list[str] = []
+    values = {
+        key: value
+        for key in Settings.model_fields
+        if (value := _first_valid_scalar(key, (local, team), skipped)) is not None
+    }
+    if not _is_empty(ignored := local.values.get("docs_root")):
+        skipped.append(describe(local.file, "docs_root", ignored, f"only {team.file} can set it; ignored"))
+    if not _is_empty(docs_root := team.values.get("docs_root")):
+        if not isinstance(docs_root, str):
+            raise ConfigError(describe(team.file, "docs_root", docs_root, "it must be a directory"))
+        values["docs_root"] = docs_root.strip()
+    config = Config(**values, feedback_sources=_sources((local, team)))
+    if len(config.model_dump_json()) > MAX_CONFIG_BYTES:
+        raise ConfigError(f"feedback_sources is larger than the limit of {MAX_CONFIG_BYTES:,} bytes")
+    return config, skipped
+
+
+def file_setting(key: str, value: object, layers: Sequence[Layer]) -> str:
+    """The file that a scalar's value came from, for error messages."""
+    return next(layer.file for layer in layers if _first_valid_scalar(key, [layer], []) == value)
+
+
+def _is_empty(value: object) -> bool:
+    return value is None or (isinstance(value, str) and not value.strip())
+
+
+def _first_valid_scalar(key: str, layers: Sequence[Layer], skipped: list[str]) -> Any:
+    for layer in layers:
+        if _is_empty(value := layer.values.get(key)):
+            continue
+        try:
+            return getattr(Settings.model_validate({key: value.strip() if isinstance(value, str) else value}), key)
+        except ValidationError as error:
+            skipped.append(describe(layer.file, key, value, f"{_reason(error.errors()[0])}; ignored"))
+    return None
+
+
+def _sources(layers: Sequence[Layer]) -> tuple[SourceConfig, ...] | None:
+    """A list is never merged: the first layer that has one, even an empty one, supplies all of it."""
+    layer = next((each for each in layers if each.values.get("feedback_sources") is not None), None)
+    if layer is None:
+        return None
+    entries = layer.values["feedback_sources"]
+    if not isinstance(entries, list) or len(entries) > MAX_SOURCES:
+        problem = f"it must be a list of at most {MAX_SOURCES} sources"
+        raise ConfigError(describe(layer.file, "feedback_sources", entries, problem))
+    sources: dict[str, SourceConfig] = {}
+    for index, entry in enumerate(entries):
+        key = f"feedback_sources[{index}]"
+        source = _source(layer.file, key, entry)
+        if source.id in sources:
+            raise ConfigError(describe(layer.file, f"{key}.id", source.id, "another source has this id"))
+        sources[source.id] = source
+    return tuple(sources.values())
+
+
+def _source(file: str, key: str, entry: object) -> SourceConfig:
+    if not isinstance(entry, dict):
+        raise ConfigError(describe(file, key, entry, "it must be a map with a type and a target"))
+    for name in _NEVER_DEFAULTED:
+        if name in entry and _is_empty(entry[name]):
+            raise ConfigError(describe(file, f"{key}.{name}", None, "it must be true or false"))
+    try:
+        return SourceConfig.model_validate({name: each for name, each in entry.items() if not _is_empty(each)})
+    except ValidationError as error:
+        # A misspelt key explains the "missing" one, so it is the better thing to report.
+        first = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
+        if not first["loc"]:
+            raise ConfigError(f"{file}: {key}: {_reason(first)}") from None
+        name = str(first["loc"][0])
+        raise ConfigError(describe(file, f"{key}.{name}", entry.get(name), _reason(first))) from None
+
+
+def _reason(error: Mapping[str, Any]) -> str:
+    match error["type"]:
+        case "extra_forbidden":
+            close = difflib.get_close_matches(str(error["loc"][0]), SourceConfig.model_fields, n=1)
+            return "a source has no such key" + (f"; did you mean {close[0]}?" if close else "")
+        case "missing":
+            return "it is required"
+        case "bool_parsing" | "bool_type":
+            return "it must be true or false"
+        case "int_parsing" | "int_type":
+            return "it must be a whole number"
+        case "tuple_type":
+            return "it must be a list"
+    return str(error["msg"]).removeprefix("Value error, ").replace("Input should", "it must")

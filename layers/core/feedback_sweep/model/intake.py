@@ -1,0 +1,166 @@
+"""What a sighting changes about an item."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from feedback_sweep.model.claims import claimed_refs
+from feedback_sweep.model.clock import format_time, parse_time
+from feedback_sweep.model.config import SourceConfig
+from feedback_sweep.model.facts import Post, Sighting, Thread
+from feedback_sweep.model.fix_ref import reduce_ref
+from feedback_sweep.model.item import Ack, Attachment, Claim, Item, Record, Reply, item_key, settled
+
+# Bounds that keep the largest item well inside a DynamoDB row. The link leads to the rest.
+MAX_TITLE = 200
+MAX_BODY = 4000
+MAX_REPLY = 1000
+MAX_REPLIES = 100
+REPLIES_WITH_TEXT = 10
+MAX_ATTACHMENTS = 50
+MAX_CLAIMS = 20
+NOT_PLANNED = "closed as not planned"
+
+
+@dataclass(frozen=True)
+class Intake:
+    source: SourceConfig
+    repository: str | None  # owner/repo of the code that fixes are merged into
+    run_id: str
+    now: datetime
+
+    def patch(self, stored: Item | None, sighting: Sighting) -> Record:
+        if stored is not None and stored.is_foreign:
+            return {}
+        if stored is None and sighting.post is None:
+            return {}
+        item = stored or Item(key=item_key(self.source.id, sighting.id), source=self.source.id)
+        facts: dict[str, Any] = {} if stored else {"seen_in": self.run_id, "seen_at": format_time(self.now)}
+        if sighting.post:
+            facts |= self._from_post(item, sighting.post)
+        if sighting.thread:
+            facts |= self._from_thread(item.model_copy(update=facts), sighting.thread)
+        if sighting.closed_by and not item.is_closed:
+            refs = (reduce_ref(name, self.repository, None) for name in sighting.closed_by)
+            merges = [Claim(ref=ref, via="merge", standing=True) for ref in refs if ref]
+            facts["claims"] = add_claims(facts.get("claims", item.claims), merges)
+        if sighting.moved_to:
+            facts["locator"] = sighting.moved_to
+        if sighting.gone and item.is_open:
+            facts |= {"gone": sighting.gone} | settled(self.now, self.run_id)
+        return item.patch(**facts)
+
+    def _from_post(self, item: Item, post: Post) -> dict[str, Any]:
+        if item.is_closed:
+            return {"locator": post.locator}
+        facts: dict[str, Any] = {
+            "title": clip(post.title, MAX_TITLE),
+            "body": clip(post.body, MAX_BODY),
+            "url": post.url,
+            "author": clip(post.author, MAX_TITLE),
+            "author_class": post.author_class,
+            "created_at": post.created_at,
+            # Our own label moves an issue's update time, so an item keeps the cursor it arrived with.
+            "cursor": post.cursor if post.locator else item.cursor or post.cursor,
+            "locator": post.locator,
+            "fingerprint": post.fingerprint,
+            "upstream": post.upstream,
+            "media": _add_media(item.media, post.media),
+            "gone": None,
+        }
+        if post.upstream == "reopened" and item.upstream != "reopened":
+            facts["claims"] = [claim for claim in item.claims if claim.via != "merge"]
+        if post.existing_ack:
+            facts |= {"ack": Ack.DONE, "ack_failure": None}
+        if post.not_planned and not item.dismissed:
+            facts |= {"dismissed": NOT_PLANNED} | settled(self.now, self.run_id)
+        elif not post.not_planned and (item.gone or item.dismissed == NOT_PLANNED):
+            facts |= {"dismissed": None, "settled_at": None, "settled_in": None}
+        return facts
+
+    def _from_thread(self, item: Item, thread: Thread) -> dict[str, Any]:
+        earlier = [] if thread.whole else item.replies
+        by_id = {reply.id: reply for reply in (*earlier, *thread.replies)}
+        replies = sorted(by_id.values(), key=lambda reply: reply.at)[-MAX_REPLIES:]
+        facts: dict[str, Any] = {"replies": _bounded(replies), "thread_version": thread.version}
+        if item.is_closed:
+            if late := [reply for reply in replies if self._is_late_complaint(item, reply)]:
+                facts["reply_after_close"] = _bounded(late[-1:])[0]
+            return facts
+        # Claims follow the thread: one that was edited away or deleted is withdrawn.
+        said = self._claims_in(thread.replies)
+        still_said = {(claim.ref, claim.standing) for claim in said}
+        kept = [
+            claim
+            for claim in item.claims
+            if claim.via != "reply" or not thread.whole or (claim.ref, claim.standing) in still_said
+        ]
+        return facts | {"claims": add_claims(kept, said), "media": _add_media(item.media, thread.media)}
+
+    def _is_late_complaint(self, item: Item, reply: Reply) -> bool:
+        from_reporter = reply.author is not None and reply.author == item.author
+        if reply.author_class == "bot" or (reply.author_class == "teammate" and not from_reporter):
+            return False
+        if reply.id in {seen.id for seen in item.replies}:
+            return False
+        # A thread that we followed may have been answered just before the close, unseen.
+        closed_at, replied_at = parse_time(item.verified_at), parse_time(reply.at)
+        return item.settled_in is not None or not (closed_at and replied_at) or replied_at >= closed_at
+
+    def _claims_in(self, replies: list[Reply]) -> list[Claim]:
+        # In an issue's comments, `#12` means that issue's repository, which may not be the code's.
+        written_in = self.source.target if self.source.type == "github-issues" else self.repository
+        return [
+            Claim(
+                ref=ref,
+                via="reply",
+                # A sender's address is easily forged, so mail never has standing.
+                standing=reply.author_class == "teammate" and self.source.type != "email",
+                url=reply.url,
+            )
+            for reply in replies
+            for ref in claimed_refs(reply.body or "", self.repository, written_in)
+        ]
+
+
+def clip(text: str | None, limit: int) -> str | None:
+    """Bounded, and encodable: a broken emoji from a service can be half a surrogate pair."""
+    text = (text or "").strip().encode(errors="replace").decode()
+    return (text if len(text) <= limit else text[: limit - 1] + "…") or None
+
+
+def add_claims(claims: list[Claim], new: list[Claim]) -> list[Claim]:
+    by_ref = {claim.ref: claim for claim in claims}
+    for claim in new:
+        if claim.ref not in by_ref or (claim.standing and not by_ref[claim.ref].standing):
+            by_ref[claim.ref] = claim
+    # A flood of strangers' claims cannot push out a teammate's.
+    return sorted(by_ref.values(), key=lambda claim: claim.standing)[-MAX_CLAIMS:]
+
+
+def _bounded(replies: list[Reply]) -> list[Reply]:
+    first_with_text = len(replies) - REPLIES_WITH_TEXT
+    return [
+        reply.model_copy(
+            update={
+                "body": clip(reply.body, MAX_REPLY) if index >= first_with_text else None,
+                "author": clip(reply.author, MAX_TITLE),
+            }
+        )
+        for index, reply in enumerate(replies)
+    ]
+
+
+def _add_media(stored: list[Attachment], seen: list[Attachment]) -> list[Attachment]:
+    merged = list(stored)
+    for attachment in seen:
+        fields = attachment.model_dump(exclude_none=True) | {"name": clip(attachment.name, MAX_TITLE)}
+        # Other writers record an attachment by name alone.
+        same = (
+            i for i, old in enumerate(merged) if (old.id == attachment.id if old.id else old.name == attachment.name)
+        )
+        if (index := next(same, None)) is not None:
+            merged[index] = merged[index].model_copy(update=fields)
+        elif len(merged) < MAX_ATTACHMENTS:
+            merged.append(Attachment(**fields))
+    return merged

@@ -1,0 +1,253 @@
+"""An item: one report, with separate facts about its ack, its media and its fix.
+
+The store keeps items as plain records, so that whatever another tool wrote survives. `Item` is a
+typed view of a record, and `Item.patch` is the only place where a status is chosen.
+"""
+
+from datetime import datetime, timedelta
+from enum import StrEnum
+from typing import Any, Literal, Self
+
+from pydantic import (
+    BaseModel,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    field_validator,
+    model_validator,
+)
+from pydantic_core import PydanticUseDefault, to_jsonable_python
+
+from feedback_sweep.model.clock import format_time, parse_time
+
+Record = dict[str, Any]
+AuthorClass = Literal["customer", "teammate", "bot"]
+
+# How long a settled item is still watched for replies, and how far back every sweep looks.
+WATCH_WINDOW = timedelta(days=30)
+# Runs with a permanent error before a mark stops holding anything up.
+MAX_MARK_FAILURES = 3
+EVIDENCE = ("fix_ref", "verified_merge_sha", "verified_at")
+
+
+class Status(StrEnum):
+    INGESTED = "ingested"
+    ACK_DEFERRED = "ack_deferred"
+    ACKNOWLEDGED = "acknowledged"
+    NEEDS_DOWNLOAD = "needs_download"
+    NEEDS_ANALYSIS = "needs_analysis"
+    MANUAL_STUCK = "manual_stuck"
+    ANALYZED = "analyzed"
+    IN_PLAN = "in_plan"
+    FIX_PENDING = "fix_pending"
+    CLOSED = "closed"
+    SOURCE_GONE = "source_gone"
+    DISMISSED = "dismissed"
+
+
+KNOWN_STATUSES = frozenset(Status)
+_SETTLED = frozenset({Status.CLOSED, Status.SOURCE_GONE, Status.DISMISSED})
+_MEDIA_OWED = frozenset({Status.NEEDS_DOWNLOAD, Status.NEEDS_ANALYSIS, Status.MANUAL_STUCK})
+
+
+class Ack(StrEnum):
+    NEW = "new"  # staged; the breaker has not seen it
+    DUE = "due"  # the breaker let it through
+    DONE = "done"
+    NO_ACTION = "no_action"  # the source has no ack_action
+    UNAPPROVED = "unapproved"
+    HELD = "held"  # set aside by the breaker
+    FAILED = "failed"  # tried again on every run
+    REFUSED = "refused"  # this item will never take the mark
+
+
+class Attachment(BaseModel, extra="allow"):
+    id: str | None = None
+    kind: str = "file"
+    name: str | None = None
+    url: str | None = None  # only for a link to another host
+    reply: str | None = None  # the reply that carried it
+    unavailable: bool | None = None
+
+
+class Reply(BaseModel, extra="allow"):
+    id: str
+    at: str
+    author: str | None = None
+    author_class: AuthorClass = "customer"
+    url: str | None = None
+    body: str | None = None
+
+
+class Claim(BaseModel, extra="allow"):
+    """Someone's word that `ref` fixes the item. Only one with standing is ever verified."""
+
+    ref: str
+    via: Literal["reply", "merge", "state"]
+    standing: bool
+    url: str | None = None
+    unproven: str | None = None  # why the last check did not close the item
+
+
+class MarkFailure(BaseModel):
+    """Why a mark is not on the item yet."""
+
+    reason: str
+    mark: str
+    runs: int = 0  # how many runs met a permanent error
+    last_run: str | None = None
+
+
+class Item(BaseModel, coerce_numbers_to_str=True):
+    key: str
+    source: str = ""
+    id: str = ""
+    status: str = Status.INGESTED
+    sensitive: bool = False
+
+    title: str | None = None
+    url: str | None = None
+    body: str | None = None
+    quote: str | None = None
+    author: str | None = None
+    author_class: AuthorClass | None = None
+    created_at: str | None = None
+    media: list[Attachment] = []
+    replies: list[Reply] = []
+
+    cursor: str | None = None
+    locator: str | None = None  # where the source keeps it, if the id does not say
+    fingerprint: str | None = None
+    thread_version: str | None = None
+    upstream: Literal["closed", "reopened"] | None = None
+
+    ack: Ack | None = None
+    ack_failure: MarkFailure | None = None
+    media_state: str | None = None
+    requirement: int | None = None
+
+    claims: list[Claim] = []
+    fix_ref: str | None = None
+    verified_merge_sha: str | None = None
+    verified_at: str | None = None
+    closeout: Literal["done", "skipped", "refused"] | None = None
+    closeout_failure: MarkFailure | None = None
+    reply_after_close: Reply | None = None
+    gone: str | None = None
+    dismissed: str | None = None
+    settled_at: str | None = None
+
+    seen_at: str | None = None
+    seen_in: str | None = None  # these three name runs, so that a retried handler counts nothing twice
+    acked_in: str | None = None
+    settled_in: str | None = None
+    revision: int = 0
+
+    @field_validator("*", mode="wrap")
+    @classmethod
+    def _overlook_foreign_shapes(cls, value: Any, validate: ValidatorFunctionWrapHandler) -> Any:
+        try:
+            return validate(value)
+        except ValidationError:
+            raise PydanticUseDefault from None
+
+    @model_validator(mode="after")
+    def _read_facts_from_status(self) -> Self:
+        """Other writers record only a status. Take from it the facts that it stands for."""
+        self.source = self.source or self.key.partition(":")[0]
+        self.id = self.id or self.key.removeprefix(f"{self.source}:")
+        if self.ack is None or (self.status == Status.ACKNOWLEDGED and self.ack != Ack.NO_ACTION):
+            waiting = {Status.INGESTED.value: Ack.NEW, Status.ACK_DEFERRED.value: Ack.UNAPPROVED}
+            self.ack = waiting.get(self.status, Ack.DONE)
+        if self.status in _MEDIA_OWED or self.status == Status.ANALYZED:
+            self.media_state = self.status
+        self.gone = (self.gone or "deleted") if self.status == Status.SOURCE_GONE else None
+        self.dismissed = (self.dismissed or "by hand") if self.status == Status.DISMISSED else None
+        self.closeout = (self.closeout or "done") if self.is_closed else None
+        if self.status in (Status.FIX_PENDING, Status.CLOSED) and not self.is_closed:
+            unlisted = self.fix_ref and self.fix_ref not in {claim.ref for claim in self.standing_claims}
+            if unlisted or not self.standing_claims:
+                self.claims = [*self.claims, Claim(ref=self.fix_ref or "", via="state", standing=True)]
+        return self
+
+    @classmethod
+    def of(cls, key: str, record: Record) -> "Item":
+        return cls.model_validate({**record, "key": key})
+
+    @property
+    def has_evidence(self) -> bool:
+        return all(getattr(self, field) for field in EVIDENCE)
+
+    @property
+    def is_closed(self) -> bool:
+        return self.status == Status.CLOSED and self.has_evidence
+
+    @property
+    def lacks_evidence(self) -> bool:
+        return self.status == Status.CLOSED and not self.has_evidence
+
+    @property
+    def is_foreign(self) -> bool:
+        """Its status is another tool's, so it is that tool's to move."""
+        return self.status not in KNOWN_STATUSES
+
+    @property
+    def is_open(self) -> bool:
+        return not self.is_foreign and self.status not in _SETTLED
+
+    @property
+    def standing_claims(self) -> list[Claim]:
+        return [claim for claim in self.claims if claim.standing]
+
+    @property
+    def holds_cursor(self) -> bool:
+        still_trying = self.ack_failure is None or self.ack_failure.runs < MAX_MARK_FAILURES
+        return self.is_open and (self.ack in (Ack.NEW, Ack.DUE) or (self.ack == Ack.FAILED and still_trying))
+
+    def is_watched(self, now: datetime) -> bool:
+        """Whether every sweep needs this item. The rest cost nothing until they are asked for."""
+        if self.status not in _SETTLED or self.lacks_evidence:
+            return True
+        late_reply = self.reply_after_close.at if self.reply_after_close else None
+        moments = (parse_time(text) for text in (self.settled_at, self.verified_at, late_reply))
+        return any(moment and now - moment <= WATCH_WINDOW for moment in moments)
+
+    def patch(self, **facts: Any) -> Record:
+        """The fields to write so that these facts hold, with the status that follows. None removes a field."""
+        changed = self.model_copy(update=facts)
+        status = changed.derive_status()
+        if status == self.status and all(getattr(self, name) == value for name, value in facts.items()):
+            return {}
+        # A new status would lose the facts that were only implied by the old one, so write those too.
+        names = {"id", "ack", "media_state", "claims", "gone", "dismissed", "closeout", *facts}
+        values = {name: to_jsonable_python(getattr(changed, name), exclude_none=True) for name in names}
+        return {name: None if value == [] else value for name, value in values.items()} | {"status": status}
+
+    def derive_status(self) -> str:
+        deferred = self.ack in (Ack.UNAPPROVED, Ack.HELD, Ack.FAILED, Ack.REFUSED)
+        by_precedence: list[tuple[object, str | None]] = [
+            (self.is_foreign, self.status),
+            (self.closeout and self.has_evidence, Status.CLOSED),
+            (self.gone, Status.SOURCE_GONE),
+            (self.dismissed, Status.DISMISSED),
+            (self.standing_claims, Status.FIX_PENDING),
+            (deferred, Status.ACK_DEFERRED),
+            (self.ack in (Ack.NEW, Ack.DUE), Status.INGESTED),
+            (self.media_state in _MEDIA_OWED, self.media_state),
+            (self.requirement, Status.IN_PLAN),
+            (self.media_state == Status.ANALYZED, Status.ANALYZED),
+        ]
+        return str(next((status for holds, status in by_precedence if holds), Status.ACKNOWLEDGED))
+
+    @property
+    def label(self) -> str:
+        """How notes and the summary name the item."""
+        return f"R{self.requirement} ({self.key})" if self.requirement else self.key
+
+
+def item_key(source: str, item_id: str) -> str:
+    return f"{source}:{item_id}"
+
+
+def settled(now: datetime, run_id: str) -> Record:
+    """The facts that go with an item's closing, going or dismissal."""
+    return {"settled_at": format_time(now), "settled_in": run_id}

@@ -1,0 +1,85 @@
+"""What passes between the states of the state machine: ids, counts and config, never customers' text."""
+
+import json
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field
+
+from feedback_sweep.model import errors
+from feedback_sweep.model.facts import Position
+from feedback_sweep.model.report import Report
+from feedback_sweep.model.run import Execution, Run
+
+# How much of a source a fetch covered. A cursor moves only after a `complete` one.
+Reach = Literal["complete", "unfinished", "skipped"]
+
+
+class Start(BaseModel):
+    execution: Execution
+    input: Any = None
+
+
+class Stopped(BaseModel):
+    """The run ends at Begin, having written nothing."""
+
+    report: Report
+
+
+class Failure(BaseModel):
+    """What a Catch passes on."""
+
+    error: str = Field("", alias="Error")
+    cause: str | None = Field(None, alias="Cause")
+
+    def describe(self) -> str:
+        """Only our own errors' messages are known to be free of customers' text."""
+        if not isinstance(getattr(errors, self.error, None), type):
+            return self.error
+        return str(json.loads(self.cause or "{}").get("errorMessage", self.error))
+
+
+class Step(BaseModel):
+    """Where a looping phase stands. With `again`, the state machine waits and invokes it once more."""
+
+    again: bool = False
+    wait_seconds: int = 0
+    rounds: int = 0
+    resume: Position = {}
+
+
+class SourceResult(BaseModel):
+    source: str
+    reach: Reach = "skipped"
+    failure: Failure | None = None
+
+
+class Branch(SourceResult):
+    """One source's turn in a Map."""
+
+    execution: Execution
+    run: Run
+    step: Step = Step()
+
+
+class Sweep(BaseModel):
+    execution: Execution
+    run: Run
+    sources: list[str]
+    fetched: list[SourceResult] = []
+    to_acknowledge: list[SourceResult] = []
+    acknowledged: list[SourceResult] = []
+    step: Step = Step()
+
+
+class Reached(BaseModel):
+    """As much of `Sweep` as exists when the run ends. If Begin failed, that is only the failure."""
+
+    run: Run | None = None
+    fetched: list[SourceResult] = []
+    acknowledged: list[SourceResult] = []
+    failure: Failure | None = None
+
+
+class Ending(BaseModel):
+    execution: Execution
+    reached: Reached

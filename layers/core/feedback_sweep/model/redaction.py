@@ -1,0 +1,35 @@
+"""What is left of a sensitive item."""
+
+from feedback_sweep.model.item import Record
+from feedback_sweep.model.source_state import SourceState
+
+NEUTRAL_TITLES = {"slack": "Slack message", "email": "Email"}
+_CONTENT = frozenset({"body", "quote", "summary", "transcript", "findings"})
+_KEPT_OF_A_REPLY = frozenset({"id", "at", "author", "author_class", "url"})
+_KEPT_OF_AN_ATTACHMENT = frozenset({"id", "kind", "reply", "unavailable"})
+
+
+def redact(record: Record, source: SourceState) -> Record:
+    """Drop everything that derives from content, if the item or its source is sensitive."""
+    if not (record.get("sensitive") or source.sensitive):
+        return record
+    kept = _without_address({name: value for name, value in record.items() if name not in _CONTENT})
+    kept["sensitive"] = True
+    if source.withholds_titles:
+        kept["title"] = NEUTRAL_TITLES[str(source.type)]
+    for name, allowed in (("replies", _KEPT_OF_A_REPLY), ("media", _KEPT_OF_AN_ATTACHMENT)):
+        if name in kept:
+            entries = kept[name] if isinstance(kept[name], list) else [kept[name]]
+            kept[name] = [_only(allowed, entry) for entry in entries]
+    if "reply_after_close" in kept:
+        kept["reply_after_close"] = _only(_KEPT_OF_A_REPLY, kept["reply_after_close"])
+    return kept
+
+
+def _only(allowed: frozenset[str], entry: object) -> Record:
+    fields = entry if isinstance(entry, dict) else {}
+    return _without_address({name: value for name, value in fields.items() if name in allowed})
+
+
+def _without_address(fields: Record) -> Record:
+    return {name: value for name, value in fields.items() if not (name == "author" and "@" in str(value))}

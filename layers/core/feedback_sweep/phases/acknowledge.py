@@ -1,0 +1,106 @@
+"""Acknowledge: one item at a time, write the mark, read it back, store the item, move the cursor."""
+
+from feedback_sweep.model.breaker import is_due
+from feedback_sweep.model.errors import ItemGone, MarkRefused, RateLimited, Unavailable
+from feedback_sweep.model.frontier import Frontier, in_cursor_order
+from feedback_sweep.model.item import MAX_MARK_FAILURES, Ack, Item, Record, settled
+from feedback_sweep.model.payloads import Branch, Step
+from feedback_sweep.model.run import Note, Outcome
+from feedback_sweep.phases.marking import failure_after, mark
+from feedback_sweep.phases.pace import Pace, TimeLeft
+from feedback_sweep.ports import Home, Source
+from feedback_sweep.render.words import plural
+
+_SHARE_OF_RUN = 0.8
+# After this many failures and no success, the source is taken to be write-degraded for the run.
+_PROBES = 3
+# Failed items are not tried again in later rounds of the same run. Their keys ride in the payload.
+_FAILURES_REMEMBERED = 200
+
+
+def acknowledge(branch: Branch, home: Home, time_left: TimeLeft) -> Branch:
+    pace = Pace.of(branch, _SHARE_OF_RUN, home.clock, time_left)
+    with home.open_source(branch.run.config.sources[branch.source]) as source:
+        step = _Acknowledger(branch, home, source).work(pace)
+    return branch.model_copy(update={"step": step})
+
+
+class _Acknowledger:
+    def __init__(self, branch: Branch, home: Home, source: Source) -> None:
+        self._home = home
+        self._source = source
+        self._config = branch.run.config.sources[branch.source]
+        self._mark = str(self._config.ack_action)
+        self._run_id = branch.execution.run_id
+        self._may_move_cursor = branch.reach == "complete"
+        self._items = home.store.watched(branch.source)
+        self._frontier = Frontier(self._items)
+        self._failed_now: list[str] = branch.step.resume.get("failed", [])
+        self._failures: list[Exception] = []
+        self._has_marked = False
+
+    def work(self, pace: Pace) -> Step:
+        due = [item for item in in_cursor_order(self._items) if is_due(item) and item.key not in self._failed_now]
+        # Items that have long been failing go last, so that they cannot use up the probes.
+        due.sort(key=lambda item: not item.holds_cursor)
+        for index, item in enumerate(due):
+            if index and pace.must_pause():
+                return self._pause(pace, 0, len(due) - index, "the run's time ran out")
+            if len(self._failures) >= _PROBES and not self._has_marked:
+                self._defer(due[index:], self._failures[-1])
+                break
+            try:
+                self._acknowledge(item, is_first=index == 0)
+            except RateLimited as limit:
+                return self._pause(pace, limit.seconds, len(due) - index, str(limit))
+        self._store({})
+        return Step()
+
+    def _acknowledge(self, item: Item, *, is_first: bool) -> None:
+        # Items go one at a time, so of this run's own only the first can be in doubt after a retry.
+        in_doubt = is_first or item.seen_in != self._run_id
+        try:
+            mark(self._source, item, self._mark, self._home.writer, may_be_marked=in_doubt)
+        except RateLimited:
+            raise
+        except ItemGone as gone:
+            patch = item.patch(gone=str(gone), **settled(self._home.clock(), self._run_id))
+        except (MarkRefused, Unavailable) as error:
+            if not _is_about_the_item(error):
+                self._failures.append(error)
+            self._defer([item], error)
+            return
+        else:
+            self._has_marked = True
+            patch = item.patch(ack=Ack.DONE, ack_failure=None, acked_in=self._run_id)
+        self._frontier.release(item.key)
+        self._store({item.key: patch})
+
+    def _defer(self, items: list[Item], error: Exception) -> None:
+        self._home.log.note(Note(text=f"{self._config.id}: an ack failed: {error}.", outcome=Outcome.PARTIAL))
+        patches = {}
+        for item in items:
+            failure = failure_after(item.ack_failure, error, self._mark, self._run_id)
+            exhausted = failure.runs >= MAX_MARK_FAILURES
+            # A fault of the whole source can be mended, so its items are tried for as long as they are open.
+            ack = Ack.REFUSED if exhausted and _is_about_the_item(error) else Ack.FAILED
+            patches[item.key] = item.patch(ack=ack, ack_failure=failure)
+            if exhausted:
+                self._frontier.release(item.key)
+        self._failed_now = [*self._failed_now, *patches][-_FAILURES_REMEMBERED:]
+        self._store({key: patch for key, patch in patches.items() if patch})
+
+    def _store(self, patches: dict[str, Record]) -> None:
+        passable = self._frontier.last_passable() if self._may_move_cursor else None
+        self._home.store.upsert(self._config.id, patches, cursor_past=passable.key if passable else None)
+
+    def _pause(self, pace: Pace, wait_seconds: int, left: int, why: str) -> Step:
+        step = pace.come_again({"failed": self._failed_now}, wait_seconds)
+        if not step.again:
+            text = f"{self._config.id}: {plural(left, 'ack')} left for the next run: {why}."
+            self._home.log.note(Note(text=text, outcome=Outcome.PARTIAL))
+        return step
+
+
+def _is_about_the_item(error: Exception) -> bool:
+    return isinstance(error, MarkRefused) and error.scope == "item"

@@ -1,0 +1,84 @@
+"""Begin: config, route, lease, import, validate."""
+
+from typing import Any
+
+from feedback_sweep.model.errors import ConfigError
+from feedback_sweep.model.lease import Lease, LeaseAnswer
+from feedback_sweep.model.payloads import Start, Stopped, Sweep
+from feedback_sweep.model.report import Report
+from feedback_sweep.model.routing import SETUP_NEEDED, Arguments
+from feedback_sweep.model.run import Note, Outcome, Run
+from feedback_sweep.model.source_state import enrol
+from feedback_sweep.phases.configure import configure
+from feedback_sweep.phases.state_import import StateFile
+from feedback_sweep.ports import Home
+from feedback_sweep.render.untrusted import visible
+from feedback_sweep.render.words import some_of
+
+_HOW_TO_SET_UP = "List your feedback_sources in .odin/config.yaml or .odin/config.local.yaml."
+
+
+def begin(start: Start, home: Home) -> Sweep | Stopped:
+    try:
+        arguments = Arguments.parse(_tokens(start.input))
+        run, workspace, skipped = configure(home)
+    except ConfigError as error:
+        return Stopped(report=Report(outcome=Outcome.INVALID_CONFIG, notes=[str(error)]))
+    if arguments.lead_to_setup(run.config):
+        return Stopped(report=Report(outcome=Outcome.NEEDS_SETUP, notes=[SETUP_NEEDED, _HOW_TO_SET_UP, *skipped]))
+
+    state_file = StateFile.read(workspace, run.paths, home.store)
+    if state_file.lease and state_file.lease.is_live(home.clock()):
+        return _locked(run, state_file.lease)
+    answer, previous = home.writer.acquire(run.config.sweep_lease_ttl_minutes, start.execution.id, home.has_ended)
+    if answer == LeaseAnswer.LOCKED:
+        return _locked(run, previous)
+
+    if stale := previous if answer == LeaseAnswer.STALE_RECLAIMED else state_file.lease:
+        home.log.note(Note(text=f"STALE-RECLAIMED: took over the lease of {_holder(stale)}."))
+    for line in skipped:
+        home.log.note(Note(text=line))
+    state_file.merge_into(home.store)
+    if downgraded := home.store.validate():
+        home.log.note(Note(text=f"Closed without evidence, so now fix_pending: {some_of(downgraded, limit=20)}."))
+    _enrol_sources(run, home)
+    return Sweep(execution=start.execution, run=run, sources=list(run.config.sources))
+
+
+def _tokens(execution_input: Any) -> list[str]:
+    tokens = execution_input.get("args", []) if isinstance(execution_input, dict) else None
+    if isinstance(tokens, str):
+        return tokens.split()
+    if not isinstance(tokens, list) or not all(isinstance(token, str) for token in tokens):
+        raise ConfigError('the execution\'s input must be {} or like {"args": ["mode:non-interactive"]}')
+    return tokens
+
+
+def _enrol_sources(run: Run, home: Home) -> None:
+    public = home.repository.is_public()
+    for source in run.config.sources.values():
+        state = home.store.source(source.id)
+        fields = enrol(source, state, public, home.clock())
+        if (
+            state.cursor is None
+            and "since" in fields
+            and (state.first_swept_at is None or fields["since"] != state.since)
+        ):
+            start = f"at {fields['since']}" if fields["since"] else "with all open issues"
+            home.log.note(Note(text=f"First sweep of {source.id}: it starts {start}. Set `since` to change that."))
+        if fields["sensitive"] and not state.sensitive and source.sensitive is None:
+            text = f"{source.id} is treated as sensitive, because the repository is public."
+            home.log.note(Note(text=f"{text} Set `sensitive: false` to publish its text."))
+        home.store.update_source(source.id, fields)
+
+
+def _locked(run: Run, holder: Lease | None) -> Stopped:
+    held_by = f": the lease is held by {_holder(holder)}" if holder else ""
+    note = f"LOCKED: a concurrent sweep is running{held_by}. Nothing was written."
+    return Stopped(
+        report=Report(outcome=Outcome.ABORTED_LOCKED, notes=[note], plan_path=run.paths.plan, handoff=run.handoff)
+    )
+
+
+def _holder(lease: Lease) -> str:
+    return f"{visible(lease.writer)[:120]}, last stamped {visible(lease.timestamp)[:40]}"

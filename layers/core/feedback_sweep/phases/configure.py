@@ -1,0 +1,29 @@
+"""Reads the config and resolves the run's paths. It writes nothing."""
+
+from feedback_sweep.model.cascade import LOCAL_FILE, TEAM_FILE, Layer, describe, file_setting, resolve_config
+from feedback_sweep.model.errors import ConfigError
+from feedback_sweep.model.paths import resolve_paths
+from feedback_sweep.model.run import Run
+from feedback_sweep.ports import Home, Workspace
+from feedback_sweep.render.config_file import read_layer
+
+
+def read_layers(local_config: bytes | None, workspace: Workspace) -> tuple[Layer, Layer]:
+    return read_layer(LOCAL_FILE, local_config), read_layer(TEAM_FILE, workspace.read(workspace.resolve(TEAM_FILE)))
+
+
+def configure(home: Home) -> tuple[Run, Workspace, list[str]]:
+    """The run, the workspace that holds its files, and a line for each value that was passed over."""
+    default_branch = home.repository.workspace()
+    layers = read_layers(home.local_config(), default_branch)
+    config, skipped = resolve_config(*layers)
+    if config.sweep_shared_branch:
+        # Running unshared instead would let two machines each believe that they hold the lease.
+        problem = "this release cannot push a lease to a shared branch; set it to false"
+        raise ConfigError(
+            describe(file_setting("sweep_shared_branch", True, layers), "sweep_shared_branch", "true", problem)
+        )
+    workspace = home.repository.workspace(config.sweep_branch) if config.sweep_branch else default_branch
+    state_path_file = file_setting("sweep_state_path", config.sweep_state_path, layers)
+    paths = resolve_paths(config, workspace.resolve, workspace.is_file, state_path_file)
+    return Run(config=config, paths=paths, repository=home.repository.slug), workspace, skipped

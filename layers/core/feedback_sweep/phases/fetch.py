@@ -1,0 +1,81 @@
+"""Fetch: pages through one source and stages what it reports, already redacted, in the store."""
+
+from collections.abc import Iterable
+
+from feedback_sweep.model.errors import RateLimited, Unavailable
+from feedback_sweep.model.facts import Page, Position
+from feedback_sweep.model.intake import Intake
+from feedback_sweep.model.item import Item, item_key
+from feedback_sweep.model.payloads import Branch, Reach, Step
+from feedback_sweep.model.run import Note, Outcome
+from feedback_sweep.phases.pace import Pace, TimeLeft
+from feedback_sweep.ports import FetchRequest, Home
+
+_SHARE_OF_RUN = 0.4
+
+
+def fetch(branch: Branch, home: Home, time_left: TimeLeft) -> Branch:
+    staging = _Staging(branch, home)
+    pace = Pace.of(branch, _SHARE_OF_RUN, home.clock, time_left)
+    try:
+        if staging.read_source(pace):
+            return _with(branch, "complete", Step())
+        step, why = pace.come_again(staging.resume), "the run's time for fetching ran out"
+    except RateLimited as limit:
+        step, why = pace.come_again(staging.resume, limit.seconds), str(limit)
+    except Unavailable as error:
+        home.log.note(Note(text=f"{branch.source} was skipped: {error}.", outcome=Outcome.PARTIAL))
+        return _with(branch, "skipped", Step())
+    if not step.again:
+        text = f"{branch.source} was not read to its end: {why}. The next run carries on."
+        home.log.note(Note(text=text, outcome=Outcome.PARTIAL))
+    return _with(branch, "unfinished", step)
+
+
+def _with(branch: Branch, reach: Reach, step: Step) -> Branch:
+    return branch.model_copy(update={"reach": reach, "step": step})
+
+
+class _Staging:
+    def __init__(self, branch: Branch, home: Home) -> None:
+        self._home = home
+        self._source = branch.run.config.sources[branch.source]
+        self._intake = Intake(self._source, branch.run.repository, branch.execution.run_id, home.clock())
+        self._watched = {item.id: item for item in home.store.watched(branch.source)}
+        self._bookmark = f"bookmark#{branch.source}#{self._source.target.casefold()}"
+        self.resume: Position = branch.step.resume
+
+    def read_source(self, pace: Pace) -> bool:
+        """Whether it reached the end."""
+        state = self._home.store.source(self._source.id)
+        if state.is_other_than(self._source):
+            raise Unavailable(f"its items came from {state.target}; a source with another target needs another id")
+        bookmark = self._home.store.memo(self._bookmark) or {}
+        request = FetchRequest(state, bookmark, self.resume, self._watched, self._find, self._home.clock())
+        with self._home.open_source(self._source) as source:
+            for page in source.fetch(request):
+                self._stage(page)
+                if page.resume is not None:
+                    self.resume = page.resume
+                    if pace.must_pause():
+                        return False
+        return True
+
+    def _find(self, ids: Iterable[str]) -> dict[str, Item]:
+        keys = {each: item_key(self._source.id, each) for each in ids}
+        archived = self._home.store.find(key for each, key in keys.items() if each not in self._watched)
+        return {each: item for each, key in keys.items() if (item := self._watched.get(each) or archived.get(key))}
+
+    def _stage(self, page: Page) -> None:
+        stored = self._find(sighting.id for sighting in page.sightings)
+        patches = {
+            item_key(self._source.id, sighting.id): patch
+            for sighting in page.sightings
+            if (patch := self._intake.patch(stored.get(sighting.id), sighting))
+        }
+        memos = {} if page.bookmark is None else {self._bookmark: page.bookmark}
+        if patches or memos:
+            staged = self._home.store.upsert(self._source.id, patches, memos=memos)
+            self._watched.update({item.id: item for item in staged.values()})
+        for text in page.notes:
+            self._home.log.note(Note(text=f"{self._source.id}: {text}"))

@@ -1,0 +1,55 @@
+"""Finds the claims that merged pull requests and commits make about open items."""
+
+from datetime import datetime, timedelta
+from itertools import chain
+
+from feedback_sweep.model.claims import Named, named_by
+from feedback_sweep.model.clock import format_time, parse_time
+from feedback_sweep.model.intake import add_claims
+from feedback_sweep.model.item import Claim, Item
+from feedback_sweep.model.payloads import Sweep
+from feedback_sweep.model.proof import ONLY_OUR_FILES, Merge, prove
+from feedback_sweep.ports import Home
+
+_SCANNED_AT = "merges-scanned-at"
+_OVERLAP = timedelta(hours=1)
+# A commit is dated when it is made, which can be well before it is pushed or merged.
+_COMMIT_LAG = timedelta(days=30)
+_CLOCK_SKEW = timedelta(minutes=5)
+_UNKNOWN_AGE = timedelta(days=30)
+
+
+def record_merge_claims(sweep: Sweep, home: Home, open_items: list[Item]) -> None:
+    now = home.clock()
+    # Nothing can name an item before a sweep has seen it. GitHub reports an issue's earlier closing itself.
+    oldest = min(parse_time(item.seen_at) or now - _UNKNOWN_AGE for item in open_items) - _OVERLAP
+    last_scan = parse_time(home.store.memo(_SCANNED_AT))
+
+    def since(reach_back: timedelta) -> datetime:
+        return max(oldest, last_scan - reach_back) if last_scan else oldest
+
+    items = {item.key: item for item in open_items}
+    for merge in chain(home.repository.merged_pulls(since(_OVERLAP)), home.repository.commits(since(_COMMIT_LAG))):
+        named = named_by(merge.description, sweep.run.repository)
+        if not (named.items or named.issues):
+            continue
+        claimed = [item for item in items.values() if _names(named, item, merge)]
+        if not claimed or prove(merge.ref, home.repository, sweep.run.paths.are_all_ours).unproven == ONLY_OUR_FILES:
+            continue
+        claim = Claim(ref=merge.ref, via="merge", standing=True, url=merge.url)
+        for item in claimed:
+            items |= home.store.upsert(item.source, {item.key: item.patch(claims=add_claims(item.claims, [claim]))})
+    # If a source was not read, or a claim cannot be seen yet, these merges must be looked at again.
+    if home.repository.sees_pulls and all(fetched.reach == "complete" for fetched in sweep.fetched):
+        home.store.remember({_SCANNED_AT: format_time(now)})
+
+
+def _names(named: Named, item: Item, merge: Merge) -> bool:
+    if merge.ref in {claim.ref for claim in item.standing_claims}:
+        return False
+    # An `R12` from before this item was reported meant some other item.
+    if merge.at + _CLOCK_SKEW < (parse_time(item.created_at) or merge.at):
+        return False
+    # An issue that someone reopened was not fixed by whatever closed it.
+    closes_issue = item.id.casefold() in named.issues and item.upstream != "reopened"
+    return closes_issue or item.key in named.items or f"R{item.requirement}" in named.items

@@ -1,0 +1,41 @@
+"""When a looping phase must hand back to the state machine, and whether it may come again."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from feedback_sweep.model.clock import Clock
+from feedback_sweep.model.facts import Position
+from feedback_sweep.model.payloads import Branch, Step, Sweep
+
+# Room for the slowest unit of work: a read, a write and a read-back, each at its timeout.
+_SAFETY_MARGIN = timedelta(seconds=90)
+# A round is nine history events. Three phases of 600 rounds stay inside Step Functions' 25,000.
+_ROUNDS_PER_PHASE = 600
+
+TimeLeft = Callable[[], timedelta]
+
+
+@dataclass(frozen=True)
+class Pace:
+    clock: Clock
+    time_left: TimeLeft  # of this invocation
+    deadline: datetime  # of this phase
+    rounds: int
+    max_rounds: int
+
+    @classmethod
+    def of(cls, event: Branch | Sweep, share: float, clock: Clock, time_left: TimeLeft) -> "Pace":
+        """`share` is how much of the run's working time may be gone when the phase ends."""
+        branches = len(event.run.config.sources) if isinstance(event, Branch) else 1
+        deadline = event.execution.started_at + event.run.working_time * share
+        return cls(clock, time_left, deadline, event.step.rounds, _ROUNDS_PER_PHASE // branches)
+
+    def must_pause(self) -> bool:
+        return self.time_left() < _SAFETY_MARGIN or self.clock() >= self.deadline
+
+    def come_again(self, resume: Position, wait_seconds: int = 0) -> Step:
+        """Another round if there is time for one. If not, the rest is the next run's."""
+        if self.rounds + 1 >= self.max_rounds or self.clock() + timedelta(seconds=wait_seconds) >= self.deadline:
+            return Step()
+        return Step(again=True, wait_seconds=wait_seconds, rounds=self.rounds + 1, resume=resume)

@@ -1,0 +1,70 @@
+"""Writes the plan and the state file, in one commit, if either has anything new to say."""
+
+from dataclasses import dataclass
+from datetime import date
+
+from feedback_sweep.model.errors import BranchMoved, CommitRefused, LeaseLost
+from feedback_sweep.model.item import Record
+from feedback_sweep.model.run import Run
+from feedback_sweep.phases.state_import import KNOWN_FILE, StateFile, digest
+from feedback_sweep.ports import Committed, Home, Workspace
+from feedback_sweep.render.plan import plan_regions
+from feedback_sweep.render.plan_file import NotOurPlan, PlanFile, archive_path
+from feedback_sweep.render.state_file import render_state, says_the_same
+from feedback_sweep.storage.store import CHANGED
+
+# Set before a commit and cleared after it. In a checkout, a refused commit leaves files that look current.
+_OWED = "commit-owed"
+_ATTEMPTS = 4
+
+
+@dataclass(frozen=True)
+class Publisher:
+    run: Run
+    home: Home
+    today: date
+    last_run: Record
+
+    def publish(self) -> Committed:
+        for _ in range(_ATTEMPTS):
+            try:
+                return self._attempt(self.home.repository.workspace(self.run.config.sweep_branch))
+            except BranchMoved:
+                continue  # Start again from what the other person committed.
+        raise CommitRefused(f"the branch moved during each of {_ATTEMPTS} attempts")
+
+    def _attempt(self, workspace: Workspace) -> Committed:
+        store, paths = self.home.store, self.run.paths
+        state_file = StateFile.read(workspace, paths, store)
+        if state_file.lease and state_file.lease.is_live(self.home.clock()):
+            raise LeaseLost("another writer has put its lease in the state file")
+        state_file.merge_into(store)
+
+        old_plan = workspace.read(paths.plan)
+        files, notes = self._plan_files(workspace, old_plan)
+        has_news = files[paths.plan] != old_plan or bool(store.memo(_OWED))
+        if workspace.holds(paths.state) and (has_news or state_file.content is None or store.memo(CHANGED)):
+            document = store.export()
+            if has_news or not says_the_same(state_file.content, document):
+                files[paths.state] = render_state(document | {"last_run": self.last_run})
+        if not has_news and paths.state not in files:
+            store.remember({CHANGED: None})
+            return Committed(None)
+
+        # This fenced write is also the check, just before the commit, that we still hold the lease.
+        store.remember({_OWED: True})
+        committed = workspace.commit(files, f"docs(sweep): feedback sweep {self.today}")
+        exported = {KNOWN_FILE: digest(files[paths.state])} if paths.state in files else {}
+        store.remember({_OWED: None, CHANGED: None, **exported})
+        return Committed(committed.sha, [*notes, *committed.notes])
+
+    def _plan_files(self, workspace: Workspace, old_plan: bytes | None) -> tuple[dict[str, bytes], list[str]]:
+        """The new plan, after the archive of a file that cannot be rewritten in place."""
+        path = self.run.paths.plan
+        regions = plan_regions(self.home.store.watched(), self.run.config.sources)
+        try:
+            return {path: PlanFile(old_plan).rewritten(regions, self.today)}, []
+        except NotOurPlan as why:
+            archive = archive_path(path, self.today, workspace.is_file)
+            files = {archive: old_plan or b"", path: PlanFile().rewritten(regions, self.today)}
+            return files, [f"The file at {path} was archived, untouched, as {archive}: {why}."]

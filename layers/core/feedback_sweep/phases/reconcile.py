@@ -1,0 +1,50 @@
+"""Reconcile: gives each open item its place in the plan, a requirement number that is never reused.
+
+The file itself is written at wrap-up, against the branch as it stands then.
+"""
+
+from contextlib import suppress
+
+from feedback_sweep.model.item import Item
+from feedback_sweep.model.payloads import Sweep
+from feedback_sweep.ports import Home
+from feedback_sweep.render.plan_file import NotOurPlan, PlanFile
+from feedback_sweep.storage.store import LAST_REQUIREMENT
+
+_PER_WRITE = 25  # few enough to share one transaction with the counter
+
+
+def reconcile(sweep: Sweep, home: Home) -> Sweep:
+    watched = home.store.watched()
+    unnumbered = [item for item in watched if item.is_open and not item.requirement and item.source in sweep.sources]
+    if not unnumbered:
+        return sweep
+
+    # A plan can be older than the store. Its numbers may be in pull requests already, so they stand.
+    listed = _numbers_in_plan(sweep, home)
+    last = home.store.memo(LAST_REQUIREMENT) or 0
+    taken = {item.requirement for item in watched}
+    inherited = {key: number for number, keys in listed.items() if number not in taken for key in keys}
+    last = max([last, *listed])
+    for source in sweep.sources:
+        items = sorted((item for item in unnumbered if item.source == source), key=_oldest_first)
+        for start in range(0, len(items), _PER_WRITE):
+            patches = {}
+            for item in items[start : start + _PER_WRITE]:
+                if (number := inherited.get(item.key)) is None or number in taken:
+                    number = last = last + 1
+                taken.add(number)
+                patches[item.key] = item.patch(requirement=number)
+            home.store.upsert(source, patches, memos={LAST_REQUIREMENT: last})
+    return sweep
+
+
+def _oldest_first(item: Item) -> tuple[str, int, str]:
+    return item.created_at or "", len(item.key), item.key
+
+
+def _numbers_in_plan(sweep: Sweep, home: Home) -> dict[int, list[str]]:
+    content = home.repository.workspace(sweep.run.config.sweep_branch).read(sweep.run.paths.plan)
+    with suppress(NotOurPlan):
+        return PlanFile(content).requirement_numbers()
+    return {}

@@ -1,0 +1,128 @@
+"""Verify: proves claimed fixes merged, and closes their items out."""
+
+from contextlib import ExitStack
+from functools import cache
+
+from feedback_sweep.model.clock import format_time
+from feedback_sweep.model.errors import ItemGone, MarkRefused, RateLimited, Unavailable
+from feedback_sweep.model.item import MAX_MARK_FAILURES, Item, Record, settled
+from feedback_sweep.model.payloads import Step, Sweep
+from feedback_sweep.model.proof import Verdict, prove
+from feedback_sweep.model.run import Note, Outcome
+from feedback_sweep.phases.marking import failure_after, mark
+from feedback_sweep.phases.merge_claims import record_merge_claims
+from feedback_sweep.phases.pace import Pace, TimeLeft
+from feedback_sweep.ports import Home, Source
+
+_SHARE_OF_RUN = 1.0
+
+
+def verify(sweep: Sweep, home: Home, time_left: TimeLeft) -> Sweep:
+    pace = Pace.of(sweep, _SHARE_OF_RUN, home.clock, time_left)
+    with ExitStack() as connections:
+        verifier = _Verifier(sweep, home, connections)
+        try:
+            if verifier.work(pace):
+                return sweep.model_copy(update={"step": Step()})
+            step, why = pace.come_again(verifier.resume), "the run's time ran out"
+        except RateLimited as limit:
+            step, why = pace.come_again(verifier.resume, limit.seconds), str(limit)
+    if not step.again:
+        home.log.note(Note(text=f"Some fixes are left for the next run to verify: {why}.", outcome=Outcome.PARTIAL))
+    return sweep.model_copy(update={"step": step})
+
+
+class _Verifier:
+    def __init__(self, sweep: Sweep, home: Home, connections: ExitStack) -> None:
+        self._sweep = sweep
+        self._home = home
+        self._run_id = sweep.execution.run_id
+        self._configs = sweep.run.config.sources
+        self._skipped = {fetched.source for fetched in sweep.fetched if fetched.reach == "skipped"}
+        self.resume = dict(sweep.step.resume)
+
+        @cache
+        def source(source_id: str) -> Source:
+            return connections.enter_context(home.open_source(self._configs[source_id]))
+
+        @cache
+        def verdict(ref: str) -> Verdict:
+            return prove(ref, home.repository, sweep.run.paths.are_all_ours)
+
+        self._source, self._verdict = source, verdict
+
+    def work(self, pace: Pace) -> bool:
+        """Whether it reached the end."""
+        open_items = self._open_items()
+        if open_items and "after" not in self.resume:
+            self._look_for_merges(open_items)
+            self.resume["after"] = ""
+            open_items = self._open_items()
+        claimed = [item for item in open_items if item.standing_claims and item.key > self.resume["after"]]
+        for index, item in enumerate(sorted(claimed, key=lambda item: item.key)):
+            if index and pace.must_pause():
+                return False
+            if patch := self._check(item):
+                self._home.store.upsert(item.source, {item.key: patch})
+            self.resume["after"] = item.key
+        return True
+
+    def _open_items(self) -> list[Item]:
+        return [item for item in self._home.store.watched() if item.is_open and item.source in self._configs]
+
+    def _look_for_merges(self, open_items: list[Item]) -> None:
+        try:
+            for text in self._home.repository.refresh():
+                self._home.log.note(Note(text=text))
+            record_merge_claims(self._sweep, self._home, open_items)
+        except RateLimited:
+            raise
+        except Unavailable as error:
+            self._home.log.note(Note(text=f"Merged changes could not all be read: {error}."))
+
+    def _check(self, item: Item) -> Record:
+        claims = []
+        for claim in item.claims:
+            verdict = self._try_to_prove(claim.ref) if claim.standing else None
+            if verdict and verdict.merge_sha:
+                return self._close_out(item, claim.ref, verdict.merge_sha)
+            claims.append(claim.model_copy(update={"unproven": verdict.unproven}) if verdict else claim)
+        return item.patch(claims=claims, closeout_failure=None)
+
+    def _try_to_prove(self, ref: str) -> Verdict | None:
+        try:
+            return self._verdict(ref)
+        except RateLimited:
+            raise
+        except Unavailable as error:
+            self._home.log.note(Note(text=f"A claimed fix could not be checked, so its item stays open: {error}."))
+            return None
+
+    def _close_out(self, item: Item, ref: str, merge_sha: str) -> Record:
+        config, now = self._configs[item.source], self._home.clock()
+        claims = [claim.model_copy(update={"unproven": None}) for claim in item.claims]
+        closed = {
+            "fix_ref": ref,
+            "verified_merge_sha": merge_sha,
+            "verified_at": format_time(now),
+            "claims": claims,
+        }
+        closed |= settled(now, self._run_id)
+        if not config.approved or config.closeout_action is None:
+            return item.patch(**closed, closeout="skipped", closeout_failure=None)
+        if item.source in self._skipped:
+            return {}
+        try:
+            mark(self._source(item.source), item, config.closeout_action, self._home.writer, may_be_marked=True)
+        except RateLimited:
+            raise
+        except ItemGone as gone:
+            return item.patch(gone=str(gone), **settled(now, self._run_id))
+        except (MarkRefused, Unavailable) as error:
+            self._home.log.note(Note(text=f"{item.source}: a close-out failed: {error}.", outcome=Outcome.PARTIAL))
+            failure = failure_after(item.closeout_failure, error, config.closeout_action, self._run_id)
+            if failure.runs >= MAX_MARK_FAILURES and isinstance(error, MarkRefused) and error.scope == "item":
+                # This item will never take the mark, and its fix is proven, so it leaves the plan.
+                return item.patch(**closed, closeout="refused", closeout_failure=failure)
+            return item.patch(claims=claims, closeout_failure=failure)
+        return item.patch(**closed, closeout="done", closeout_failure=None)

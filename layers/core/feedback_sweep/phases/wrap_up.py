@@ -1,0 +1,110 @@
+"""Wrap up: commit, record, release, report. Every path through the state machine ends here."""
+
+from feedback_sweep.model.clock import format_time
+from feedback_sweep.model.errors import CommitRefused, CorruptState, LeaseLost, StateUnwritable, Unavailable
+from feedback_sweep.model.item import Item, Record
+from feedback_sweep.model.payloads import Ending, Failure
+from feedback_sweep.model.report import Report, count_by_source, report_on
+from feedback_sweep.model.run import Note, Outcome, Run, outcome_of
+from feedback_sweep.phases.publish import Publisher
+from feedback_sweep.ports import Home
+
+_MAX_NOTES = 40
+_MAX_NOTE_LENGTH = 2000
+_LEASE_LOST = Note(
+    text="LEASE-LOST: another writer took over, so this run stopped writing and committed nothing.",
+    outcome=Outcome.PARTIAL,
+)
+
+
+def wrap_up(ending: Ending, home: Home) -> Report:
+    return _WrapUp(ending, home).finish()
+
+
+class _WrapUp:
+    def __init__(self, ending: Ending, home: Home) -> None:
+        self._home = home
+        self._execution = ending.execution
+        self._run = ending.reached.run
+        self._commit: str | None = None
+        self._items: list[Item] = []
+        reached = ending.reached
+        self._notes = [
+            _note_on(result.failure, f"{result.source} failed")
+            for result in (*reached.fetched, *reached.acknowledged)
+            if result.failure
+        ]
+        if reached.failure:
+            self._notes.append(_note_on(reached.failure, "The run stopped"))
+
+    def finish(self) -> Report:
+        try:
+            if recorded := self._home.log.recorded():  # This is a retry.
+                self._home.writer.release()
+                return Report.model_validate(recorded["report"])
+            self._notes[:0] = self._home.log.notes()
+            if self._run is not None:
+                self._items = self._read_items(self._run)
+                if _LEASE_LOST not in self._notes:
+                    self._publish(self._run)
+            self._record()
+        except StateUnwritable as error:
+            self._notes.append(Note(text=f"The run could not be recorded: {error}.", outcome=Outcome.FAILED))
+        try:
+            # Releasing is conditional, so it never frees a lease that has passed to someone else.
+            self._home.writer.release()
+        except StateUnwritable:
+            self._notes.append(Note(text="The lease could not be released. The next run reclaims it."))
+        return self._report()
+
+    def _read_items(self, run: Run) -> list[Item]:
+        return [item for item in self._home.store.watched() if item.source in run.config.sources]
+
+    def _publish(self, run: Run) -> None:
+        try:
+            committed = Publisher(run, self._home, self._execution.started_at.date(), self._last_run()).publish()
+        except LeaseLost:
+            self._notes.append(_LEASE_LOST)
+        except (CommitRefused, Unavailable) as error:
+            text = f"The commit failed: {error}. Nothing is lost, and the next run commits again."
+            self._notes.append(Note(text=text, outcome=Outcome.PARTIAL))
+        except (CorruptState, StateUnwritable) as error:
+            self._notes.append(Note(text=f"Publishing stopped: {error}.", outcome=Outcome.FAILED))
+        else:
+            self._commit = committed.sha
+            self._notes += [Note(text=text) for text in committed.notes]
+
+    def _last_run(self) -> Record:
+        sources = self._run.config.sources if self._run else {}
+        counts = count_by_source(self._items, sources, self._execution.run_id)
+        return {
+            # The start, not the present: a retry must render the same bytes, so that it commits nothing.
+            "timestamp": format_time(self._execution.started_at),
+            "outcome": outcome_of(self._notes).value,
+            "writer": self._home.writer.name,
+            "counts": {source: tally.model_dump() for source, tally in counts.items()},
+        }
+
+    def _record(self) -> None:
+        # A run that stopped before it took the lease, as for a corrupt state file, writes nothing at all.
+        if self._run is not None or self._home.writer.holds_lease():
+            self._home.log.record(self._last_run() | {"report": self._report().model_dump(mode="json")})
+
+    def _report(self) -> Report:
+        run = self._run
+        sources = run.config.sources if run else {}
+        report = report_on(self._items, sources, self._execution.run_id, outcome_of(self._notes))
+        # If there are too many notes, those that explain the outcome are the ones to keep.
+        kept = sorted(self._notes, key=lambda note: note.outcome == Outcome.COMPLETED)[:_MAX_NOTES]
+        report.notes = [note.text[:_MAX_NOTE_LENGTH] for note in dict.fromkeys(self._notes) if note in kept]
+        if len(self._notes) > _MAX_NOTES:
+            report.notes.append(f"{len(self._notes) - _MAX_NOTES} more notes were left out.")
+        if run is not None:
+            report.commit, report.plan_path, report.handoff = self._commit, run.paths.plan, run.handoff
+        return report
+
+
+def _note_on(failure: Failure, lead: str) -> Note:
+    if failure.error == LeaseLost.__name__:
+        return _LEASE_LOST
+    return Note(text=f"{lead}: {failure.describe()}.", outcome=Outcome.FAILED)

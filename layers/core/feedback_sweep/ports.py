@@ -1,0 +1,108 @@
+"""What the phases need from the world. Adapters implement these, and `homes` chooses among them."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Protocol
+
+from feedback_sweep.model.clock import Clock
+from feedback_sweep.model.config import SourceConfig
+from feedback_sweep.model.facts import Page, Position
+from feedback_sweep.model.item import Item
+from feedback_sweep.model.proof import History, Merge
+from feedback_sweep.model.source_state import SourceState
+from feedback_sweep.storage.inbox import Inbox
+from feedback_sweep.storage.lease import Writer
+from feedback_sweep.storage.run_log import RunLog
+from feedback_sweep.storage.store import StateStore
+
+
+@dataclass(frozen=True)
+class FetchRequest:
+    state: SourceState
+    bookmark: Position  # from the last page that any run stored
+    resume: Position  # from the last page that this run stored
+    watched: Mapping[str, Item]  # by id; it includes each page as soon as that is stored
+    find: Callable[[Iterable[str]], dict[str, Item]]  # by id, the archive included
+    now: datetime
+
+
+class Source(Protocol):
+    """Any method may raise `Unavailable` or `RateLimited`; the last two also `MarkRefused` or `ItemGone`."""
+
+    @property
+    def invisible_mark_remedy(self) -> str:
+        """What to check when a mark is accepted and then is not there."""
+
+    def fetch(self, request: FetchRequest) -> Iterator[Page]:
+        """What is new or changed. It writes nothing."""
+
+    def has_mark(self, item: Item, mark: str) -> bool:
+        """Whether our own mark is on the item now."""
+
+    def add_mark(self, item: Item, mark: str) -> None:
+        """One write, never resent."""
+
+
+@dataclass(frozen=True)
+class Committed:
+    sha: str | None  # None if the files were already so
+    notes: list[str] = field(default_factory=list)
+
+
+class Workspace(Protocol):
+    """The files of one branch, as they stand when first read."""
+
+    def resolve(self, path: str) -> str:
+        """A path with its symlinks followed: relative to the root, or absolute if it leads outside."""
+
+    def holds(self, path: str) -> bool:
+        """Whether a file could be kept there. A stack has no disk for a path outside the repository."""
+
+    def is_file(self, path: str) -> bool: ...
+
+    def read(self, path: str) -> bytes | None: ...
+
+    def commit(self, files: Mapping[str, bytes], message: str) -> Committed:
+        """One commit of these files and no others. Raises `BranchMoved` if what was read is out of date."""
+
+
+class Repository(History, Protocol):
+    @property
+    def slug(self) -> str | None:
+        """Its owner/repo on GitHub, if it has one."""
+
+    def is_public(self) -> bool | None:
+        """None if that cannot be learnt now."""
+
+    def workspace(self, branch: str | None = None) -> Workspace:
+        """A fresh look at a branch: the default one unless named. A checkout has only its working tree."""
+
+    def refresh(self) -> list[str]:
+        """Learn where the default branch stands. Returns notes on whatever could not be learnt."""
+
+    def merged_pulls(self, since: datetime) -> Iterator[Merge]: ...
+
+    def commits(self, since: datetime) -> Iterator[Merge]: ...
+
+
+class Home(Protocol):
+    """Everything outside the phases, for one execution."""
+
+    clock: Clock
+    writer: Writer
+    store: StateStore
+    log: RunLog
+    inbox: Inbox
+
+    @property
+    def repository(self) -> Repository: ...
+
+    def local_config(self) -> bytes | None: ...
+
+    def has_ended(self, execution: str) -> bool:
+        """True only if that execution provably runs no more."""
+
+    def open_source(self, source: SourceConfig) -> AbstractContextManager[Source]:
+        """Opening never fails: an adapter connects on first use."""

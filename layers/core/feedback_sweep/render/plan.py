@@ -1,0 +1,114 @@
+"""What the plan says. It depends on the items alone, so a sweep that changes nothing changes no plan."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+
+from feedback_sweep.model.claims import QUOTE_LABELS
+from feedback_sweep.model.clock import parse_time
+from feedback_sweep.model.item import Ack, Item
+from feedback_sweep.model.questions import Question, questions_about
+from feedback_sweep.render.plan_file import Regions
+from feedback_sweep.render.untrusted import inert, link
+from feedback_sweep.render.words import plural
+
+_TITLE, _TEXT, _REPLY, _FILES = QUOTE_LABELS
+_TEXT_LIMIT = 800
+_REPLIES_SHOWN = 3
+_FILES_SHOWN = 8
+
+
+def plan_regions(items: Sequence[Item], sources: Collection[str]) -> Regions:
+    ours = sorted((item for item in items if item.source in sources), key=lambda item: item.requirement or 0)
+    listed = [item for item in ours if item.is_open and item.requirement]
+    questions = [*_held_batches(ours), *(_ask(each) for item in ours for each in questions_about(item))]
+    left_out = sum(item.is_foreign or (item.is_open and item.source not in sources) for item in items)
+    return Regions(
+        summary=_summary(listed, len(questions), left_out),
+        requirements="\n".join(map(_requirement, listed)) or "- No open items.",
+        questions="\n".join(f"- {question}" for question in questions) or "- None.",
+    )
+
+
+def _summary(listed: Sequence[Item], questions: int, left_out: int) -> str:
+    by_source = sorted(Counter(item.source for item in listed).items())
+    where = ", ".join(f"{count} from {inert(source)}" for source, count in by_source)
+    sentences = [plural(len(listed), "open requirement") + (f": {where}." if where else ".")]
+    if claimed := sum(bool(item.standing_claims) for item in listed):
+        sentences.append(f"{claimed} with a claimed fix that has not closed it yet.")
+    if questions:
+        sentences.append(f"{plural(questions, 'question')} for the team.")
+    if left_out:
+        sentences.append(
+            f"Not listed: {plural(left_out, 'item')} with another tool's status, or from a source that is "
+            "not configured."
+        )
+    return " ".join(sentences)
+
+
+def _requirement(item: Item) -> str:
+    reported = parse_time(item.created_at)
+    heading = [
+        f"**R{item.requirement}**",
+        f"state {_state_id(item)}",
+        link("origin", item.url),
+        f"reported {reported.date()}" if reported else None,
+    ]
+    lines = [f"- {' · '.join(filter(None, heading))}"]
+    lines += [f"  - {line}" for line in (*_evidence(item), *_claims(item))]
+    return "\n".join(lines)
+
+
+def _evidence(item: Item) -> Iterator[str]:
+    text = item.body or item.quote
+    # A Slack title is only the start of the text.
+    if item.title and not (text or "").startswith(item.title.removesuffix("…")):
+        yield f"{_TITLE} {inert(item.title)}"
+    if item.sensitive:
+        yield "Content withheld: the source is sensitive. Read it at its origin."
+    elif text:
+        yield f"{_TEXT} {inert(text, _TEXT_LIMIT)}"
+    shown = [reply for reply in item.replies if reply.body and reply.author_class != "bot"][-_REPLIES_SHOWN:]
+    yield from (f"{_REPLY} {inert(reply.body or '')} ({reply.author_class})" for reply in shown)
+    if len(item.replies) > len(shown):
+        yield f"{plural(len(item.replies), 'reply', 'replies')} at the origin."
+    if item.media:
+        files = [
+            inert(each.url or each.name or each.kind, 120) + (" (unavailable)" if each.unavailable else "")
+            for each in item.media[:_FILES_SHOWN]
+        ]
+        more = f", and {len(item.media) - _FILES_SHOWN} more" if len(item.media) > _FILES_SHOWN else ""
+        yield f"{_FILES} {', '.join(files)}{more}"
+
+
+def _claims(item: Item) -> Iterator[str]:
+    if item.closeout_failure:
+        yield "Its fix is merged; only the close-out mark is owed. Nothing to build."
+        return
+    for claim in item.standing_claims:
+        why = f", not proven: {inert(claim.unproven)}" if claim.unproven else ", not checked yet"
+        yield f"Claimed fix {inert(claim.ref, 120)}{why}"
+
+
+def _held_batches(items: Sequence[Item]) -> Iterator[str]:
+    held = Counter(item.source for item in items if item.is_open and item.ack == Ack.HELD)
+    for source, count in sorted(held.items()):
+        yield (
+            f"Acknowledge {plural(count, 'item')} that the circuit breaker held in `{source}`? "
+            f"A person decides, with `feedback-sweep approve {source}`."
+        )
+
+
+def _ask(question: Question) -> str:
+    item = question.item
+    name = f"R{item.requirement} ({_state_id(item)})" if item.requirement else _state_id(item)
+    if question.claim is not None:
+        someone = link("Someone", question.claim.url) or "Someone"
+        return f"{name}: {someone} without standing names {inert(question.claim.ref, 120)} as its fix. Is that right?"
+    if (reply := item.reply_after_close) is not None:
+        said = f" {_REPLY} {inert(reply.body)}" if reply.body else ""
+        return f"{name}: a customer {link('replied', reply.url) or 'replied'} after it closed. Reopen it?{said}"
+    return f"{name}: the issue was closed, but no merged fix is known. Which change was it?"
+
+
+def _state_id(item: Item) -> str:
+    return inert(item.key, 400)

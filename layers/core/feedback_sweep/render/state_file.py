@@ -1,0 +1,122 @@
+"""The state file: read as YAML, and written in the subset that its simplest reader takes."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import yaml
+from pydantic import ValidationError
+
+from feedback_sweep.model.errors import CorruptState
+from feedback_sweep.model.item import Item, Record
+from feedback_sweep.model.source_state import SourceState
+from feedback_sweep.render.yaml_common import StrictLoader, explain
+
+SCHEMA_VERSION = 1
+# What fits a DynamoDB row. A checkout keeps to it too, so that state can move between homes.
+_MAX_KEY_BYTES = 900
+_MAX_RECORD_BYTES = 380_000
+_TOP_ORDER = ("schema_version", "lease", "sources", "items", "last_run")
+_FIELD_ORDER = ("timestamp", "outcome", "writer", "type", "target", *Item.model_fields)
+_BARE_KEY = re.compile(r"[A-Za-z_][A-Za-z0-9_.-]*")
+_YAML_KEYWORD = re.compile(r"true|false|null|yes|no|on|off", re.I)
+# JSON allows these raw; YAML forbids them, or takes them for line breaks.
+_UNSAFE_IN_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
+
+
+class _StateLoader(StrictLoader):
+    """Reads JSON's types. A timestamp, or a Slack `ts` typed without quotes, stays text."""
+
+
+for _tag, _pattern, _first in (
+    ("bool", r"true|True|TRUE|false|False|FALSE", "tTfF"),
+    ("int", r"-?(?:0|[1-9][0-9]{0,99})", "-0123456789"),
+    (
+        "float",
+        r"(?![0-9]{10}\.[0-9]{6}$)-?[0-9]+(?:\.[0-9]+|(?:\.[0-9]+)?[eE][-+]?[0-9]{1,2})",
+        "-0123456789",
+    ),
+):
+    _StateLoader.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", re.compile(f"^(?:{_pattern})$"), list(_first))
+
+
+def parse_state(path: str, content: bytes) -> Record:
+    """The document, with `sources` and `items` always present."""
+
+    def corrupt(problem: str) -> CorruptState:
+        return CorruptState(f"the state file {path} is corrupt: {problem}. Mend it, or restore it from git")
+
+    try:
+        document = yaml.load(content, _StateLoader)
+    except yaml.YAMLError as error:
+        raise corrupt(explain(error)) from None
+    if not isinstance(document, dict) or document.get("schema_version") is None:
+        raise corrupt("it has no schema_version")
+    if str(document["schema_version"]) != str(SCHEMA_VERSION):
+        raise corrupt(f"its schema_version is not {SCHEMA_VERSION}, the only one that this release knows")
+    document["sources"] = document.get("sources") or {}
+    document["items"] = document.get("items") or {}
+    if problem := next(_problems(document), None):
+        raise corrupt(problem)
+    return document
+
+
+def render_state(document: Record) -> bytes:
+    lines = _block({**document, "schema_version": SCHEMA_VERSION}, 0, _TOP_ORDER)
+    return "".join(f"{line}\n" for line in lines).encode()
+
+
+def says_the_same(content: bytes | None, document: Record) -> bool:
+    """Whether a file is this document's export, apart from its `last_run`."""
+    without_last_run = re.sub(rb"(?m)^last_run:.*\n(?:  .*\n)*", b"", (content or b"").replace(b"\r\n", b"\n"))
+    return without_last_run == render_state(document)
+
+
+def _problems(document: Record) -> Iterator[str]:
+    for section in ("sources", "items"):
+        if not isinstance(document[section], dict):
+            yield f"`{section}` is not a map"
+            return
+        for key, record in document[section].items():
+            if len(key.encode()) > _MAX_KEY_BYTES:
+                yield f"a key under `{section}` is longer than {_MAX_KEY_BYTES} bytes"
+            elif problem := _record_problem(section, record):
+                yield f"{_token(key)} under `{section}` {problem}"
+    others = {key: value for key, value in document.items() if key not in ("sources", "items")}
+    if problem := _record_problem("", others):
+        yield f"the rest of it {problem}"
+
+
+def _record_problem(section: str, record: object) -> str | None:
+    if not isinstance(record, dict):
+        return "is not a map"
+    try:
+        if len(_token(record).encode()) > _MAX_RECORD_BYTES:
+            return f"is larger than the limit of {_MAX_RECORD_BYTES:,} bytes"
+        if section == "sources":
+            SourceState.model_validate(record)
+    except ValidationError as error:
+        return f"has an unreadable `{error.errors()[0]['loc'][0]}`"
+    except (TypeError, ValueError):
+        return "holds a value that JSON cannot"
+    return None
+
+
+def _block(mapping: Record, depth: int, order: Sequence[str]) -> Iterator[str]:
+    for key in [
+        *(key for key in dict.fromkeys(order) if key in mapping),
+        *sorted(mapping.keys() - set(order)),
+    ]:
+        value = mapping[key]
+        name = key if _BARE_KEY.fullmatch(key) and not _YAML_KEYWORD.fullmatch(key) else _token(key)
+        if isinstance(value, dict) and value:
+            yield f"{'  ' * depth}{name}:"
+            yield from _block(value, depth + 1, _FIELD_ORDER)
+        else:
+            yield f"{'  ' * depth}{name}: {_token(value)}"
+
+
+def _token(value: Any) -> str:
+    text = json.dumps(value, ensure_ascii=False, allow_nan=False, sort_keys=True)
+    return _UNSAFE_IN_YAML.sub(lambda match: f"\\u{ord(match[0]):04x}", text)

@@ -1,0 +1,64 @@
+"""A run's report, for a person to read."""
+
+from collections.abc import Iterator
+
+from feedback_sweep.model.report import Counts, Report, Waiting
+from feedback_sweep.model.run import Outcome
+from feedback_sweep.render.untrusted import visible
+from feedback_sweep.render.words import plural, some_of
+
+
+def render_summary(report: Report) -> str:
+    lines = [f"Feedback sweep: {report.outcome}"]
+    if report.counts:
+        lines += ["", *_sections(report)]
+    if report.notes:
+        lines += ["", "Notes:", *(f"  - {note}" for note in report.notes)]
+    if report.plan_path:
+        lines += [
+            "",
+            f"Commit: {report.commit[:12] if report.commit else 'none'}",
+            f"Plan: {report.plan_path}",
+        ]
+        lines.append(f"Next: `{report.handoff}`")
+    # Ids can come from an edited state file, and must not drive the terminal.
+    return "\n".join(line[: len(line) - len(line.lstrip(" "))] + visible(line) for line in lines)
+
+
+def _sections(report: Report) -> Iterator[str]:
+    yield "New items by source:"
+    yield from (f"  {source}: {_tally(counts)}" for source, counts in report.counts.items())
+    yield f"Recordings analyzed: none{_attachments(report)}"
+
+    closed = sum(counts.closed for counts in report.counts.values())
+    yield "Closed:" if closed else "Closed: none"
+    for each in report.closed:
+        name = f"R{each.requirement} ({each.item})" if each.requirement else each.item
+        yield f"  {name}: fix {each.fix_ref}, merged as {each.verified_merge_sha[:12]}, verified {each.verified_at}"
+    if closed > len(report.closed):
+        yield f"  and {closed - len(report.closed)} more, each with its evidence in the state"
+
+    yield from _waiting("Ack deferred", report.ack_deferred)
+    yield from _waiting("Manual stuck", report.manual_stuck)
+    yield from _waiting("Needs attention", report.needs_attention)
+    if report.outcome != Outcome.COMPLETED and report.statuses:
+        yield "Items left: " + ", ".join(f"{count} {status}" for status, count in sorted(report.statuses.items()))
+
+
+def _tally(counts: Counts) -> str:
+    others = counts.model_dump(exclude={"new", "open"})
+    happened = [f"{count} {name.replace('ack_', '')}" for name, count in others.items() if count]
+    return ", ".join([f"{counts.new} new", *happened, f"{counts.open} open"])
+
+
+def _attachments(report: Report) -> str:
+    if not report.attachments:
+        return ""
+    unavailable = f", {report.attachments_unavailable} unavailable" if report.attachments_unavailable else ""
+    return f" ({plural(report.attachments, 'attachment')} recorded{unavailable})"
+
+
+def _waiting(title: str, groups: list[Waiting]) -> Iterator[str]:
+    yield f"{title}:" if groups else f"{title}: none"
+    for group in groups:
+        yield f"  {some_of(group.items, group.count) if group.items else plural(group.count, 'item')}: {group.reason}"

@@ -1,0 +1,14 @@
+"""Small matters of wording."""
+
+from collections.abc import Sequence
+
+
+def plural(count: int, one: str, many: str | None = None) -> str:
+    return f"{count} {one if count == 1 else many or one + 's'}"
+
+
+def some_of(names: Sequence[str], total: int | None = None, limit: int = 5) -> str:
+    """The first few names, and how many more there are."""
+    shown = names[:limit]
+    more = (len(names) if total is None else total) - len(shown)
+    return ", ".join(shown) + (f" and {more} more" if more > 0 else "")

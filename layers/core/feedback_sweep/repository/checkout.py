@@ -1,0 +1,132 @@
+"""The repository of a checkout: git for files and commits, and GitHub's API, if it can, for pull requests."""
+
+import re
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from functools import cached_property
+from urllib.parse import urlsplit
+
+from feedback_sweep.credentials import Credentials
+from feedback_sweep.github_api import GitHubApi
+from feedback_sweep.model.clock import format_time
+from feedback_sweep.model.errors import Unavailable
+from feedback_sweep.model.fix_ref import CommitRef, PullRef
+from feedback_sweep.model.proof import Commit, Merge, Pull
+from feedback_sweep.repository.git import Git
+from feedback_sweep.repository.github_history import GitHubHistory
+from feedback_sweep.repository.working_tree import WorkingTree
+
+_REMOTE_URL = re.compile(
+    r"(?:[a-z+]+://)?(?:[^/@]+@)?(?P<host>[^/:]+)(?::[0-9]+)?[:/](?P<slug>[\w.-]+/[\w.-]+?)(?:\.git)?/?"
+)
+
+
+class Checkout:
+    def __init__(self, git: Git, credentials: Credentials, slug: str | None) -> None:
+        self._git = git
+        self._credentials = credentials
+        self.slug = slug
+
+    @cached_property
+    def _github(self) -> GitHubHistory | None:
+        if self.slug is None or not self._credentials.has_github:
+            return None
+        return GitHubHistory(GitHubApi(self._credentials, self.slug))
+
+    @property
+    def sees_pulls(self) -> bool:
+        return self._github is not None
+
+    def is_public(self) -> bool | None:
+        try:
+            return self._github.is_public() if self._github else None
+        except Unavailable:
+            return None
+
+    def workspace(self, branch: str | None = None) -> WorkingTree:
+        return WorkingTree(self._git)
+
+    def refresh(self) -> list[str]:
+        """Fetch the remote's default branch. No local branch moves."""
+        if (remote := remote_name(self._git)) is None:
+            return []
+        advertised = self._git.ask("ls-remote", "--symref", remote, "HEAD")
+        if match := re.match(r"ref: refs/heads/(\S+)\tHEAD", advertised or ""):
+            tracking = f"refs/remotes/{remote}/{match[1]}"
+            if self._git.ask("fetch", "--quiet", "--no-tags", remote, f"+refs/heads/{match[1]}:{tracking}") is not None:
+                self._git.ask("symbolic-ref", f"refs/remotes/{remote}/HEAD", tracking)
+                return []
+        elif advertised is not None:
+            return []  # The remote is empty, or its HEAD names no branch.
+        return [f"The remote {remote} could not be fetched, so fixes were checked against what was fetched before."]
+
+    def commit(self, ref: CommitRef) -> Commit | None:
+        # Unlike a revision, this cannot be answered by a branch or tag that is named like a hash.
+        candidates = self._git.run("rev-parse", f"--disambiguate={ref.sha}").split()
+        commits = [sha for sha in candidates if self._git.ask("cat-file", "-t", sha) == "commit"]
+        if len(commits) != 1:
+            return self._github.commit(ref) if self._github and not commits else None
+        sha, head = commits[0], self._default_head
+        merged = head is not None and self._git.ask("merge-base", "--is-ancestor", sha, head) is not None
+        files = self._git.run(
+            "log",
+            "-1",
+            "-m",
+            "--first-parent",
+            "--no-show-signature",
+            "--format=",
+            "--name-only",
+            "-z",
+            sha,
+            "--",
+        )
+        return Commit(sha, merged, [path for path in files.strip("\n").split("\0") if path])
+
+    def pull(self, ref: PullRef) -> Pull | None:
+        return self._github.pull(ref) if self._github else None
+
+    def merged_pulls(self, since: datetime) -> Iterator[Merge]:
+        return self._github.merged_pulls(since) if self._github else iter(())
+
+    def commits(self, since: datetime) -> Iterator[Merge]:
+        if self._default_head is None:
+            return
+        log = self._git.run(
+            "log",
+            "-z",
+            "--no-show-signature",
+            "--format=%H %ct %B",
+            f"--since={format_time(since)}",
+            self._default_head,
+            "--",
+        )
+        for entry in filter(None, log.split("\0")):
+            sha, seconds, message = entry.split(" ", 2)
+            yield Merge(sha, message, datetime.fromtimestamp(int(seconds), UTC))
+
+    @cached_property
+    def _default_head(self) -> str | None:
+        """The remote's default branch, else `main`, else `master`. Where there is a remote, unpushed is unmerged."""
+        remote = remote_name(self._git)
+        tracked = [f"refs/remotes/{remote}/{name}" for name in ("HEAD", "main", "master")] if remote else []
+        heads = (
+            self._git.ask("rev-parse", "--verify", "--quiet", ref)
+            for ref in (*tracked, "refs/heads/main", "refs/heads/master")
+        )
+        return next(filter(None, heads), None)
+
+
+def remote_name(git: Git) -> str | None:
+    remotes = git.run("remote").split()
+    return "origin" if "origin" in remotes else next(iter(remotes), None)
+
+
+def github_slug(git: Git, api_url: str, issue_repositories: set[str]) -> str | None:
+    """The checkout's owner/repo on GitHub. If no remote names a host, a lone issues source is taken to be it."""
+    remote = remote_name(git)
+    match = _REMOTE_URL.fullmatch(git.ask("config", f"remote.{remote}.url") or "")
+    if match is None or match["host"].startswith("."):
+        return next(iter(issue_repositories)) if len(issue_repositories) == 1 else None
+    # `github` in the name also covers the host aliases that people keep in their ssh config.
+    is_github = "github" in match["host"] or match["host"] == (urlsplit(api_url).hostname or "").removeprefix("api.")
+    return match["slug"] if is_github else None

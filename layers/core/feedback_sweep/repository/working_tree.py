@@ -1,0 +1,87 @@
+"""A checkout's files, and a commit of ours that leaves everything else as the person had it."""
+
+import os
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+
+from feedback_sweep.model.errors import BranchMoved, CommitRefused, ConfigError
+from feedback_sweep.ports import Committed
+from feedback_sweep.repository.git import Git, GitFailed
+
+_IDENTITY_IF_NONE = ("-c", "user.name=Feedback Sweep", "-c", "user.email=feedback-sweep@localhost")
+_UNFINISHED = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
+
+
+class WorkingTree:
+    def __init__(self, git: Git) -> None:
+        self._git = git
+        self._root = git.directory
+        self._as_read: dict[str, bytes | None] = {}
+
+    def resolve(self, path: str) -> str:
+        real = Path(os.path.realpath(self._root / os.path.expanduser(path)))  # noqa: PTH111 - Path's own raises
+        return (real.relative_to(self._root) if real.is_relative_to(self._root) else real).as_posix()
+
+    def holds(self, path: str) -> bool:
+        return True
+
+    def is_file(self, path: str) -> bool:
+        file = self._root / path
+        return os.path.lexists(file) and not file.is_dir()
+
+    def read(self, path: str) -> bytes | None:
+        return self._as_read.setdefault(path, self._read(path))
+
+    def commit(self, files: Mapping[str, bytes], message: str) -> Committed:
+        if any(self._read(path) != content for path, content in self._as_read.items()):
+            raise BranchMoved("a file was edited while we rendered it")
+        git_dir = Path(self._git.run("rev-parse", "--absolute-git-dir"))
+        if any((git_dir / name).exists() for name in _UNFINISHED):
+            raise CommitRefused("a merge or rebase is in progress")
+        for path, content in files.items():
+            self._write(path, content)
+        inside = [path for path in files if not Path(path).is_absolute()]
+        # A team that ignores a file has chosen not to publish it.
+        ignored = [path for path in inside if self._git.ask("check-ignore", "--quiet", "--", path) is not None]
+        sha = self._commit_only([path for path in inside if path not in ignored], message)
+        return Committed(sha, [f"{path} was written but not committed: git ignores it." for path in ignored])
+
+    def _commit_only(self, paths: list[str], message: str) -> str | None:
+        specs = [f":(literal){path}" for path in paths]
+        if not specs or not self._git.run("status", "--porcelain", "--untracked-files=all", "--", *specs):
+            return None
+        new = [spec for spec in specs if not self._git.run("ls-files", "--", spec)]
+        identity = () if self._git.ask("var", "GIT_COMMITTER_IDENT") else _IDENTITY_IF_NONE
+        try:
+            if new:
+                self._git.run("add", "--intent-to-add", "--", *new)
+            # `--only` commits these paths alone; whatever else is staged stays staged.
+            self._git.run(*identity, "commit", "--quiet", "--only", "--message", message, "--", *specs)
+        except GitFailed as error:
+            if new:
+                self._git.ask("rm", "--cached", "--quiet", "--force", "--", *new)
+            raise CommitRefused(f"git refused it ({error})") from None
+        return self._git.run("rev-parse", "HEAD")
+
+    def _read(self, path: str) -> bytes | None:
+        try:
+            return (self._root / path).read_bytes()
+        except FileNotFoundError:
+            return None
+        except OSError as error:
+            raise ConfigError(f"{path} cannot be read: {error.strerror}") from None
+
+    def _write(self, path: str, content: bytes) -> None:
+        """Whole or not at all. A machine-local file is its owner's alone."""
+        file = self._root / path
+        try:
+            file.parent.mkdir(parents=True, exist_ok=True)
+            with tempfile.TemporaryDirectory(dir=file.parent, prefix=".sweep-") as scratch:
+                draft = Path(scratch, file.name)
+                draft.write_bytes(content)
+                if file.exists() or Path(path).is_absolute():
+                    draft.chmod(file.stat().st_mode if file.exists() else 0o600)
+                draft.replace(file)
+        except OSError as error:
+            raise CommitRefused(f"{path} cannot be written ({error.strerror})") from None

@@ -1,0 +1,59 @@
+"""What every handler does around its phase: choose a home, log, and let no customer's text out in an error."""
+
+import os
+from collections.abc import Callable
+from datetime import timedelta
+from functools import wraps
+from typing import Any
+
+from aws_lambda_powertools.utilities.typing import LambdaContext
+from pydantic import BaseModel
+
+from feedback_sweep.model.errors import HandlerCrashed, SweepError
+from feedback_sweep.model.run import Execution
+from feedback_sweep.observability import frames_of, logger
+from feedback_sweep.phases.pace import TimeLeft
+from feedback_sweep.ports import Home
+
+Event = dict[str, Any]
+
+
+def open_home(execution: Execution) -> Home:
+    # Each home imports what only it has: the layer holds no `filelock`, and a checkout needs no DynamoDB.
+    if "SWEEP_CHECKOUT" in os.environ:
+        from feedback_sweep.homes.checkout import CheckoutHome
+
+        return CheckoutHome(os.environ, execution)
+    from feedback_sweep.homes.stack import StackHome
+
+    return StackHome(os.environ, execution)
+
+
+def time_left(context: LambdaContext) -> TimeLeft:
+    return lambda: timedelta(milliseconds=context.get_remaining_time_in_millis())
+
+
+def task(handle: Callable[[Event, LambdaContext], BaseModel]) -> Callable[[Event, LambdaContext], Event]:
+    """Makes a function into a Task of the state machine."""
+
+    @wraps(handle)
+    def handler(event: Event, context: LambdaContext) -> Event:
+        keys = {
+            "function": context.function_name,
+            "request_id": context.aws_request_id,
+            "execution": event.get("execution", {}).get("id"),
+            "source": event.get("source"),
+        }
+        try:
+            result = handle(event, context).model_dump(mode="json", by_alias=True)
+        except SweepError as error:
+            logger.warning("Task stopped", extra=keys | {"error": type(error).__name__, "reason": str(error)})
+            raise error from None
+        except Exception as error:
+            frames = frames_of(error)
+            logger.error("Task crashed", extra=keys | {"error": type(error).__name__, "frames": frames})
+            raise HandlerCrashed(f"{type(error).__name__} at {frames[-1]}") from None
+        logger.info("Task done", extra=keys | {name: result[name] for name in ("reach", "outcome") if name in result})
+        return result
+
+    return handler

@@ -1,0 +1,27 @@
+"""What kind of attachment something seems to be. The source's word is only a hint."""
+
+import mimetypes
+import re
+
+from feedback_sweep.model.item import Attachment
+
+_VIDEO_HOSTS = (
+    r"(?:loom\.com/(?:share|embed)|youtube\.com/(?:watch|shorts)|youtu\.be|vimeo\.com|streamable\.com"
+    r"|drive\.google\.com/file|share\.vidyard\.com|share\.cleanshot\.com|jam\.dev/c)"
+)
+_VIDEO_LINK = re.compile(rf"https://(?:www\.|m\.)?{_VIDEO_HOSTS}[/?][\w./?=&%-]{{1,200}}", re.ASCII)
+
+
+def kind_of(name: str | None, content_type: str | None = None) -> str:
+    declared = None if content_type == "application/octet-stream" else content_type
+    family = (declared or mimetypes.guess_type(name or "")[0] or "").partition("/")[0]
+    return family if family in ("video", "audio", "image", "text") else "file"
+
+
+def video_links(text: str, reply: str | None = None) -> list[Attachment]:
+    """Recordings on other hosts are listed, and never fetched."""
+    urls = dict.fromkeys(url.rstrip(".") for url in _VIDEO_LINK.findall(text))
+    return [
+        Attachment(id=f"link-{reply or 'post'}-{number}", kind="link", url=url, reply=reply)
+        for number, url in enumerate(urls, 1)
+    ]

@@ -1,0 +1,144 @@
+"""What a MIME message is, and what it says."""
+
+import hashlib
+import re
+from dataclasses import dataclass
+from email import message_from_bytes, policy
+from email.headerregistry import HeaderRegistry
+from email.message import EmailMessage, Message
+from email.utils import getaddresses
+from typing import Literal
+
+from inscriptis import get_text
+from mailparser_reply import EmailReplyParser
+
+from feedback_sweep.model.item import Attachment
+from feedback_sweep.sources.attachments import kind_of, video_links
+
+# Python's structured header parsers raise on malformed addresses and ids. Only MIME's own need them.
+_HEADERS = HeaderRegistry()
+for _name in ("from", "to", "cc", "reply-to", "sender", "message-id", "date"):
+    _HEADERS.registry[_name] = _HEADERS.default_class
+_POLICY = policy.default.clone(header_factory=_HEADERS)
+
+_MESSAGE_ID = re.compile(r"[A-Za-z0-9!#$%&'*+/=?^_{|}~.@:-]{1,200}")
+_REPLY_PARSER = EmailReplyParser(languages=["en", "de", "fr", "es", "it", "nl", "ja", "pl", "sv", "da", "zh", "ko"])
+_MAX_HTML = 2_000_000
+_MAX_REPLY_TEXT = 6000  # the reply parser's patterns are slow on long text, and a reply's words come first
+
+Automatic = Literal["notice", "generated"]
+
+
+@dataclass(frozen=True)
+class Mail:
+    message_id: str | None
+    fingerprint: str
+    ancestors: list[str]  # nearest first
+    sender: str | None
+    reply_to: str | None
+    recipients: list[str]
+    subject: str
+    text: str
+    attachments: list[Attachment]
+    automatic: Automatic | None  # a bounce or an auto-reply, or some other mail that a program wrote
+
+    @property
+    def media(self) -> list[Attachment]:
+        return self.attachments + video_links(self.text)
+
+    def new_words(self) -> str:
+        """The text without the history that it quotes."""
+        unquoted = "\n".join(line for line in self.text.splitlines() if not line.lstrip().startswith(">"))
+        replies = _REPLY_PARSER.read(unquoted[:_MAX_REPLY_TEXT]).replies
+        if not replies:
+            return ""
+        # Someone who answers below the quote has only the "On ... wrote:" line above their words.
+        first = replies[0]
+        return str(first.content.replace(first.headers or "", "", 1).strip())
+
+
+def read_mail(raw: bytes) -> Mail:
+    message = message_from_bytes(raw, policy=_POLICY)
+    ancestors = [*_ids(message, "In-Reply-To"), *reversed(_ids(message, "References"))]
+    try:
+        text, attachments = _content(message)
+    except Exception:  # Whatever a stranger's MIME does to the parser, the mail is still a report.
+        text, attachments = "(The body of this mail could not be decoded. Read it in the mailbox.)", []
+    return Mail(
+        message_id=next(iter(_ids(message, "Message-ID")), None),
+        fingerprint=_fingerprint(message, raw),
+        ancestors=list(dict.fromkeys(ancestors))[:50],
+        sender=next(iter(_addresses(message, "From")), None),
+        reply_to=next(iter(_addresses(message, "Reply-To")), None),
+        recipients=[*_addresses(message, "To"), *_addresses(message, "Cc")],
+        subject=_header(message, "Subject").strip() or "(no subject)",
+        text=text,
+        attachments=attachments,
+        automatic=_automatic(message),
+    )
+
+
+def _header(message: Message, name: str) -> str:
+    return str(message.get(name, ""))
+
+
+def _ids(message: Message, name: str) -> list[str]:
+    value = _header(message, name)
+    return [each for each in re.findall(r"<([^<>]*)>", value) or value.split()[:1] if _MESSAGE_ID.fullmatch(each)]
+
+
+def _addresses(message: Message, name: str) -> list[str]:
+    written = [value for key, value in message.raw_items() if key.lower() == name.lower()]
+    return [address.lower() for _, address in getaddresses(written) if address]
+
+
+def _fingerprint(message: Message, raw: bytes) -> str:
+    """Tells mails apart by what their sender wrote. Headers that servers add are left out."""
+    headers = "\n".join(_header(message, name) for name in ("From", "To", "Date", "Subject", "Message-ID"))
+    body = raw.replace(b"\r\n", b"\n").partition(b"\n\n")[2]
+    return hashlib.sha256(headers.encode(errors="replace") + b"\n" + body.strip()).hexdigest()[:16]
+
+
+def _automatic(message: Message) -> Automatic | None:
+    submitted = _header(message, "Auto-Submitted").partition(";")[0].strip().lower()
+    is_notice = (
+        message.get_content_type() == "multipart/report"
+        or any(address.partition("@")[0] == "mailer-daemon" for address in _addresses(message, "From"))
+        or submitted == "auto-replied"
+        or any(name in message for name in ("X-Autoreply", "X-Autorespond", "X-Failed-Recipients"))
+        or _header(message, "Precedence").strip().lower() == "auto_reply"
+        # Exchange marks its out-of-office replies as merely generated.
+        or (submitted == "auto-generated" and "In-Reply-To" in message)
+    )
+    # `Precedence: bulk` and `List-Id` prove nothing: a support alias is often a list.
+    return "notice" if is_notice else "generated" if submitted not in ("", "no") else None
+
+
+def _content(message: EmailMessage) -> tuple[str, list[Attachment]]:
+    bodies = [message.get_body((subtype,)) for subtype in ("plain", "html")]
+    text = next((text for body in bodies if body is not None and (text := _text_of(body))), "")
+    attachments = []
+    for index, part in enumerate(message.walk()):
+        if part.is_multipart() or any(part is body for body in bodies):
+            continue
+        name = part.get_filename()
+        if name is None and not part.is_attachment() and part.get_content_type() == "text/plain":
+            # Apple Mail splits the text around each inline picture, and a forwarded mail has a body of its own.
+            text = f"{text}\n\n{_text_of(part)}".strip()
+        elif name is not None or (
+            part.get_content_type() != "text/html" and "signature" not in part.get_content_subtype()
+        ):
+            attachments.append(Attachment(id=f"part-{index}", kind=kind_of(name, part.get_content_type()), name=name))
+    return text, attachments
+
+
+def _text_of(part: Message) -> str:
+    content = part.get_payload(decode=True)
+    assert isinstance(content, bytes)
+    try:
+        text = content.decode(part.get_content_charset() or "utf-8", errors="replace")
+    except LookupError:  # such as `unknown-8bit`
+        text = content.decode(errors="replace")
+    if part.get_content_subtype() == "html":
+        text = get_text(text[:_MAX_HTML])
+    return re.sub(r"\n{3,}", "\n\n", "\n".join(line.rstrip() for line in text.splitlines())).strip()

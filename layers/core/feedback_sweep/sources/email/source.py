@@ -1,0 +1,81 @@
+"""A mail folder as a `Source`."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from imapclient.exceptions import IMAPClientAbortError, IMAPClientError, IMAPClientReadOnlyError
+
+from feedback_sweep.model.config import SourceConfig
+from feedback_sweep.model.errors import ItemGone, MarkRefused
+from feedback_sweep.model.facts import Page
+from feedback_sweep.model.item import Item
+from feedback_sweep.ports import FetchRequest
+from feedback_sweep.sources.email.mailbox import Mailbox, Place
+from feedback_sweep.sources.email.scan import FolderScan, split_target
+
+_ATOM = re.compile(r'\\?[^\x00-\x20\x7f-\U0010ffff(){%*"\\\]]+')
+
+
+class EmailSource:
+    invisible_mark_remedy = r"this server may not keep keywords, so set the source's action to \Flagged"
+
+    def __init__(self, config: SourceConfig, mailbox: Mailbox) -> None:
+        self._config = config
+        self._mailbox = mailbox
+
+    def fetch(self, request: FetchRequest) -> Iterator[Page]:
+        with self._mailbox.talking():
+            yield from FolderScan(self._config, self._mailbox, request).pages()
+
+    def has_mark(self, item: Item, mark: str) -> bool:
+        # Selecting afresh shows what was stored, not what the server echoed to the session that wrote.
+        with self._mailbox.talking():
+            return mark.casefold() in (self._mailbox.marks(self._select(item).uid) or ())
+
+    def add_mark(self, item: Item, mark: str) -> None:
+        with self._mailbox.talking():
+            place = self._select(item)
+            try:
+                self._store(place, mark)
+            except IMAPClientReadOnlyError:
+                raise MarkRefused("the folder is read-only for this login", scope="source") from None
+            except IMAPClientAbortError:
+                raise
+            except IMAPClientError:
+                raise self._refusal(mark) from None
+
+    def _store(self, place: Place, mark: str) -> None:
+        selected: dict[bytes, Any] = self._mailbox.select(place.folder, writable=True) or {}
+        if selected.get(b"UIDVALIDITY") != place.validity:
+            raise IMAPClientAbortError("the folder was rebuilt")
+        if self._mailbox.is_gmail and not mark.startswith("\\"):
+            self._mailbox.client.add_gmail_labels([place.uid], [mark], silent=True)
+            return
+        if not _ATOM.fullmatch(mark):
+            raise MarkRefused(f"{mark!r} is not an IMAP keyword; use plain letters with no spaces", scope="source")
+        # A server that lists no permanent flags keeps them all (RFC 3501, 6.3.1).
+        kept = {flag.decode().casefold() for flag in selected.get(b"PERMANENTFLAGS", [b"\\*", mark.encode()])}
+        if not kept & {"\\*", mark.casefold()}:
+            raise self._refusal(mark)
+        self._mailbox.client.add_flags([place.uid], [mark], silent=True)
+
+    def _refusal(self, mark: str) -> MarkRefused:
+        return MarkRefused(f"the mail server does not take {mark!r}; {self.invisible_mark_remedy}", scope="source")
+
+    def _select(self, item: Item) -> Place:
+        """Select the folder that holds the item's mail. A stale UID would put the mark on another mail."""
+        place = Place.parse(item.locator)
+        selected = self._mailbox.select(place.folder) if place else None
+        if (
+            place
+            and selected
+            and selected[b"UIDVALIDITY"] == place.validity
+            and self._mailbox.marks(place.uid) is not None
+        ):
+            return place
+        if found := self._mailbox.locate(item, split_target(self._config.target)[1]):
+            return found
+        if place is None:
+            raise MarkRefused("no mail has this item's id as its Message-ID", scope="item")
+        raise ItemGone("deleted")

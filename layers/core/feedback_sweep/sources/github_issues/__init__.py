@@ -1,0 +1,1 @@
+"""A repository's issues. Their mark is a label."""

@@ -1,0 +1,121 @@
+"""What GitHub's JSON for an issue or a comment says."""
+
+import re
+from typing import Literal
+
+from feedback_sweep.github_api import Json
+from feedback_sweep.model.clock import format_time, parse_time
+from feedback_sweep.model.config import SourceConfig
+from feedback_sweep.model.facts import Post, Thread
+from feedback_sweep.model.item import Attachment, AuthorClass, Reply
+from feedback_sweep.sources.attachments import kind_of, video_links
+
+_WITH_STANDING = {"OWNER", "MEMBER", "COLLABORATOR"}
+_GUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+# Only an upload's id is recorded. A private repository's working address is signed and short-lived.
+_UPLOAD = re.compile(
+    r"""(?P<image>!\[[^\[\]\n]{0,200}\]\(|src=["'])?https?://[^/\s]{1,100}/(?:"""
+    rf"(?:user-attachments/assets/|[\w.-]+/[\w.-]+/assets/[0-9]+/|[0-9]+/[0-9]+-)(?P<guid>{_GUID})(?P<suffix>\.\w{{2,5}})?"
+    r"""|(?:user-attachments|[\w.-]+/[\w.-]+)/files/(?P<number>[0-9]{1,20})/(?P<name>[^\s)"'<>?]{1,200}))""",
+    re.ASCII,
+)
+
+
+def number_of(item_id: str, config: SourceConfig) -> int | None:
+    """None for an id that names another repository's issue, which our numbers must never be applied to."""
+    repository, _, number = item_id.rpartition("#")
+    return int(number) if repository.casefold() == config.target.casefold() and number.isdecimal() else None
+
+
+def is_from_bot(posted: Json) -> bool:
+    return (posted.get("user") or {}).get("type") == "Bot"
+
+
+def has_label(labels: list[Json], name: str) -> bool:
+    return name.casefold() in {label["name"].casefold() for label in labels}
+
+
+def moved_to(issue: Json, repository: Json) -> str | None:
+    """Where an issue now lives, if not here. PyGithub follows a transfer's redirect without a word."""
+    home = "/".join(issue["repository_url"].split("/")[-2:])
+    return None if home.casefold() == repository["full_name"].casefold() else f"transferred to {home}#{issue['number']}"
+
+
+def thread_version(issue: Json) -> str | None:
+    return str(issue["comments"]) if issue["comments"] else None
+
+
+def upstream_of(issue: Json) -> Literal["closed", "reopened"] | None:
+    if issue["state"] == "closed":
+        return "closed"
+    return "reopened" if issue.get("state_reason") == "reopened" else None
+
+
+def post_of(issue: Json, config: SourceConfig) -> Post:
+    body = issue.get("body") or ""
+    return Post(
+        cursor=_time(issue["updated_at"]),
+        created_at=_time(issue["created_at"]),
+        title=issue["title"],
+        body=_without_signatures(body),
+        url=issue["html_url"],
+        author=_author(issue),
+        author_class=_author_class(issue, config),
+        media=_media(body),
+        # A label has no owner: whoever added it, adding it again changes nothing.
+        existing_ack=config.ack_action is not None and has_label(issue["labels"], config.ack_action),
+        upstream=upstream_of(issue),
+        not_planned=issue["state"] == "closed" and issue.get("state_reason") == "not_planned",
+    )
+
+
+def thread_of(issue: Json, comments: list[Json], config: SourceConfig) -> Thread:
+    kept = [each for each in comments if config.takes_bots or _author_class(each, config) != "bot"]
+    replies = [
+        Reply(
+            id=str(comment["id"]),
+            at=_time(comment["created_at"]),
+            author=_author(comment),
+            author_class=_author_class(comment, config),
+            url=comment["html_url"],
+            body=_without_signatures(comment.get("body") or ""),
+        )
+        for comment in kept
+    ]
+    media = [file for comment in kept for file in _media(comment.get("body") or "", str(comment["id"]))]
+    return Thread(replies, media, thread_version(issue))
+
+
+def _author(posted: Json) -> str | None:
+    login: str | None = (posted.get("user") or {}).get("login")
+    return login
+
+
+def _author_class(posted: Json, config: SourceConfig) -> AuthorClass:
+    if config.names_teammate(_author(posted)):
+        return "teammate"
+    if is_from_bot(posted):
+        return "bot"
+    return "teammate" if posted.get("author_association") in _WITH_STANDING else "customer"
+
+
+def _time(text: str) -> str:
+    moment = parse_time(text)
+    return format_time(moment) if moment else text
+
+
+def _without_signatures(body: str) -> str:
+    return re.sub(r"(https://private-user-images\.githubusercontent\.com/[^\s?]{1,300})\?[\w.=&%-]+", r"\1", body)
+
+
+def _media(body: str, reply: str | None = None) -> list[Attachment]:
+    uploads = {}
+    for match in _UPLOAD.finditer(body):
+        if match["number"]:
+            upload = Attachment(id=f"files/{match['number']}", kind=kind_of(match["name"]), name=match["name"])
+        else:
+            # GitHub puts an uploaded video in the text as a bare address, and an image as an image.
+            guess = "image" if match["image"] else "video"
+            upload = Attachment(id=match["guid"], kind=kind_of(f"_{match['suffix']}") if match["suffix"] else guess)
+        uploads[upload.id] = upload.model_copy(update={"reply": reply})
+    return [*uploads.values(), *video_links(body, reply)]

@@ -1,0 +1,52 @@
+"""GitHub issues as a `Source`."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from feedback_sweep.github_api import GitHubApi, GitHubRefused
+from feedback_sweep.model.config import SourceConfig
+from feedback_sweep.model.errors import ItemGone, MarkRefused
+from feedback_sweep.model.facts import Page
+from feedback_sweep.model.item import Item
+from feedback_sweep.ports import FetchRequest
+from feedback_sweep.sources.github_issues.issues import has_label, moved_to, number_of
+from feedback_sweep.sources.github_issues.scan import IssueScan
+
+
+class GitHubIssuesSource:
+    invisible_mark_remedy = "give the token or App write access to issues"
+
+    def __init__(self, config: SourceConfig, api: GitHubApi) -> None:
+        self._config = config
+        self._api = api
+
+    def fetch(self, request: FetchRequest) -> Iterator[Page]:
+        return IssueScan(self._config, self._api, request).pages()
+
+    def has_mark(self, item: Item, mark: str) -> bool:
+        with self._issue(item) as path:
+            issue = self._api.get(path)
+        if elsewhere := moved_to(issue, self._api.about):
+            raise ItemGone(elsewhere)
+        return has_label(issue["labels"], mark)
+
+    def add_mark(self, item: Item, mark: str) -> None:
+        # POST adds to whatever labels are there by now. PUT and PATCH would replace them.
+        with self._issue(item) as path:
+            self._api.send("POST", f"{path}/labels", {"labels": [mark]})
+
+    @contextmanager
+    def _issue(self, item: Item) -> Iterator[str]:
+        if (number := number_of(item.id, self._config)) is None:
+            raise MarkRefused(f"it is not an issue of {self._config.target}", scope="item")
+        try:
+            yield f"/issues/{number}"
+        except GitHubRefused as refusal:
+            if refusal.status == 410:
+                raise ItemGone("deleted") from None
+            if refusal.status >= 500:
+                raise
+            # A 404 can be lost access, so it is neither a deletion nor this issue's own fault.
+            if refusal.status == 422:
+                raise MarkRefused(str(refusal), scope="item") from None
+            raise MarkRefused(f"{refusal}; {self.invisible_mark_remedy}", scope="source") from None

@@ -1,0 +1,10 @@
+"""Rechecks that cost a request each are spread over runs."""
+
+from collections.abc import Iterable
+
+RECHECKS_PER_RUN = 10
+
+
+def next_in_rotation(ids: Iterable[str], last_checked: str, count: int = RECHECKS_PER_RUN) -> list[str]:
+    """The next few after the last one checked, wrapping round."""
+    return sorted(ids, key=lambda each: (each <= last_checked, each))[:count]

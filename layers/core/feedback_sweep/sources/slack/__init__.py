@@ -1,0 +1,1 @@
+"""A Slack channel. Its mark is a reaction."""

@@ -1,0 +1,178 @@
+"""One pass over a channel: recent history, newest first, then a few older items in rotation.
+
+History omits replies, and a reply does not move its parent. So every pass rereads the window in
+which items are watched, and compares each thread's version with the stored one.
+"""
+
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+
+from feedback_sweep.model.clock import format_time, parse_time
+from feedback_sweep.model.config import SourceConfig
+from feedback_sweep.model.cursor import cursor_time
+from feedback_sweep.model.facts import Page, Position, Post, Sighting, Thread
+from feedback_sweep.model.item import WATCH_WINDOW, AuthorClass, Item, Reply
+from feedback_sweep.ports import FetchRequest
+from feedback_sweep.sources.rotation import RECHECKS_PER_RUN, next_in_rotation
+from feedback_sweep.sources.slack import messages
+from feedback_sweep.sources.slack.api import Json, SlackApi, SlackRefused
+
+_CLOCK_SKEW = timedelta(days=1)
+
+
+def _ts(moment: datetime) -> str:
+    # Fixed width, so that these compare as text. Slack can answer nothing to a seventh decimal.
+    return f"{moment.timestamp():017.6f}"
+
+
+class ChannelScan:
+    def __init__(self, config: SourceConfig, api: SlackApi, request: FetchRequest) -> None:
+        self._config = config
+        self._api = api
+        self._request = request
+        self._authors: dict[str, AuthorClass] = {}
+        self._notes: list[str] = []
+        self._tracked = sorted(
+            item.id for item in request.watched.values() if (item.is_open or item.is_closed) and cursor_time(item.id)
+        )
+        since = parse_time(request.state.since) or request.now - WATCH_WINDOW
+        self._since = _ts(since)
+        oldest_wanted = max(_ts(request.now - WATCH_WINDOW), min([self._since, *self._tracked[:1]]))
+        self._floor = min(oldest_wanted, _ts(cursor_time(request.state.cursor) or since))
+
+    def pages(self) -> Iterator[Page]:
+        if "rechecks" not in self._request.resume:
+            yield from self._history(self._request.resume.get("before") or _ts(self._request.now + _CLOCK_SKEW))
+        yield from self._rotation(self._request.resume.get("rechecks", RECHECKS_PER_RUN))
+        yield Page(notes=self._notes)
+
+    def _history(self, before: str) -> Iterator[Page]:
+        # A run resumes by time, not by Slack's cursor, which can expire during a wait.
+        bounds = {"oldest": self._floor, "latest": before, "inclusive": True}
+        for listed, is_last in self._api.pages("conversations.history", channel=self._config.target, **bounds):
+            found = {each["ts"]: each for each in listed if self._floor <= each["ts"] < before}
+            reached = self._floor if is_last else min(found, default=before)
+            here: Position = {"before": before}
+            stored = self._request.find(found)
+            items = [each for each in found.values() if self._is_item(each, stored.get(each["ts"]))]
+            yield Page([Sighting(each["ts"], self._post(each)) for each in items])
+            for message in items:
+                item = stored.get(message["ts"])
+                followed = item is None or item.is_open or (item.is_closed and item.id in self._request.watched)
+                if followed and messages.thread_version(message) != (item and item.thread_version):
+                    yield Page([self._look_at(message["ts"])], here)
+            for ts in self._tracked:
+                missing = ts not in found or messages.is_deleted(found[ts])
+                if reached <= ts < before and missing and self._request.watched[ts].is_open:
+                    yield Page([self._look_at(ts)], here)
+            before = reached
+            yield Page(resume={"rechecks": RECHECKS_PER_RUN} if is_last else {"before": before})
+
+    def _rotation(self, left: int) -> Iterator[Page]:
+        older = [ts for ts in self._tracked if ts < self._floor]
+        chosen = next_in_rotation(older, self._request.bookmark.get("rechecked", ""), left)
+        for done, ts in enumerate(chosen, 1):
+            yield Page([self._look_at(ts)], {"rechecks": len(chosen) - done}, bookmark={"rechecked": ts})
+
+    def _is_item(self, message: Json, stored: Item | None) -> bool:
+        if messages.is_notice(message) or messages.is_reply(message) or self._is_ours(message):
+            return False
+        if stored is not None:
+            return stored.id in self._request.watched
+        # An inherited cursor names a message that the earlier writer has handled.
+        is_new = message["ts"] >= self._since and message["ts"] != self._request.state.cursor
+        return is_new and (self._config.takes_bots or self._author_class(message) != "bot")
+
+    def _is_ours(self, message: Json) -> bool:
+        us = self._api.identity
+        return message.get("user") == us["user_id"] or bool(us.get("bot_id") and message.get("bot_id") == us["bot_id"])
+
+    def _look_at(self, ts: str) -> Sighting:
+        """Read one message with its whole thread."""
+        try:
+            pages = self._api.pages("conversations.replies", channel=self._config.target, ts=ts)
+            thread = {each["ts"]: each for listed, _ in pages for each in listed}
+        except SlackRefused as refusal:
+            if refusal.code != "thread_not_found":
+                raise
+            thread = {}
+        if (parent := thread.pop(ts, None)) is None:
+            return Sighting(ts, gone=None if self._may_have_aged_out(ts) else "deleted")
+        if messages.is_deleted(parent):
+            return Sighting(ts, gone="deleted")
+        replies = [each for each in thread.values() if not messages.is_notice(each) and not self._is_ours(each)]
+        return Sighting(
+            ts,
+            self._post(parent),
+            Thread(
+                replies=[self._reply(each, ts) for each in replies],
+                media=[file for each in replies for file in messages.media_of(each, each["ts"])],
+                version=messages.thread_version(parent),
+            ),
+        )
+
+    def _may_have_aged_out(self, ts: str) -> bool:
+        """Retention takes the oldest messages first, so anything older that is still there proves a deletion."""
+        if ts >= _ts(self._request.now - WATCH_WINDOW):
+            return False
+        older = self._api.call("conversations.history", channel=self._config.target, latest=ts, limit=1)
+        # A thread's parent can outlive the retention period for as long as its replies do.
+        return not any(each["ts"] < ts and not each.get("reply_count") for each in older["messages"])
+
+    def _post(self, message: Json) -> Post:
+        text, ack = messages.full_text(message), self._config.ack_action
+        stored = self._request.watched.get(message["ts"])
+        return Post(
+            cursor=message["ts"],
+            created_at=self._time(message),
+            title=messages.title_of(text),
+            body=text,
+            url=self._permalink(message["ts"]),
+            author=message.get("user") or message.get("bot_id"),
+            # Asking again who wrote each known message would cost a request per author on every run.
+            author_class=(stored and stored.author_class) or self._author_class(message),
+            media=messages.media_of(message),
+            existing_ack=ack is not None and messages.has_reaction(message, ack, self._api.identity["user_id"]),
+        )
+
+    def _reply(self, message: Json, parent: str) -> Reply:
+        return Reply(
+            id=message["ts"],
+            at=self._time(message),
+            author=message.get("user") or message.get("bot_id"),
+            author_class=self._author_class(message),
+            url=f"{self._permalink(message['ts'])}?thread_ts={parent}",
+            body=messages.own_words(message),
+        )
+
+    def _time(self, message: Json) -> str:
+        return format_time(cursor_time(message["ts"]) or self._request.now)
+
+    def _permalink(self, ts: str) -> str:
+        return f"{self._api.identity['url'].rstrip('/')}/archives/{self._config.target}/p{ts.replace('.', '')}"
+
+    def _author_class(self, message: Json) -> AuthorClass:
+        user = message.get("user")
+        if self._config.names_teammate(user):
+            return "teammate"
+        if user is None or messages.is_from_bot(message):
+            return "bot"
+        if self._config.teammates is not None:
+            return "customer"
+        if user not in self._authors:
+            self._authors[user] = self._look_up(user)
+        return self._authors[user]
+
+    def _look_up(self, user_id: str) -> AuthorClass:
+        try:
+            user = self._api.call("users.info", user=user_id)["user"]
+        except SlackRefused as refusal:
+            if refusal.code == "missing_scope":
+                self._notes = [f"nobody counts as a teammate, so no fix claim has standing: {refusal}."]
+            elif refusal.code not in ("user_not_found", "user_not_visible"):
+                raise
+            return "customer"
+        if user.get("is_bot"):
+            return "bot"
+        outsider = any(user.get(flag) for flag in ("is_restricted", "is_ultra_restricted", "is_stranger"))
+        return "teammate" if not outsider and user.get("team_id") == self._api.identity["team_id"] else "customer"

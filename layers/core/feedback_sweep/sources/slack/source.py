@@ -1,0 +1,53 @@
+"""Slack as a `Source`."""
+
+from collections.abc import Iterator
+
+from feedback_sweep.model.config import SourceConfig
+from feedback_sweep.model.errors import ItemGone, MarkRefused
+from feedback_sweep.model.facts import Page
+from feedback_sweep.model.item import Item
+from feedback_sweep.ports import FetchRequest
+from feedback_sweep.sources.slack.api import Json, SlackApi, SlackRefused
+from feedback_sweep.sources.slack.messages import has_reaction, is_deleted
+from feedback_sweep.sources.slack.scan import ChannelScan
+
+_ABOUT_THE_MESSAGE = {
+    "too_many_reactions",
+    "too_many_emoji",
+    "thread_locked",
+    "not_reactable",
+    "bad_timestamp",
+}
+_PASSING = {"internal_error", "fatal_error", "service_unavailable", "request_timeout", "ratelimited"}
+
+
+class SlackSource:
+    invisible_mark_remedy = "use the emoji's own name, not an alias"
+
+    def __init__(self, config: SourceConfig, api: SlackApi) -> None:
+        self._config = config
+        self._api = api
+
+    def fetch(self, request: FetchRequest) -> Iterator[Page]:
+        return ChannelScan(self._config, self._api, request).pages()
+
+    def has_mark(self, item: Item, mark: str) -> bool:
+        message = self._on_message("reactions.get", item, full=True).get("message", {})
+        if is_deleted(message):
+            raise ItemGone("deleted")
+        return has_reaction(message, mark, self._api.identity["user_id"])
+
+    def add_mark(self, item: Item, mark: str) -> None:
+        self._on_message("reactions.add", item, name=mark)
+
+    def _on_message(self, method: str, item: Item, **arguments: object) -> Json:
+        try:
+            return self._api.call(method, channel=self._config.target, timestamp=item.id, **arguments)
+        except SlackRefused as refusal:
+            if refusal.code == "already_reacted":
+                return {}
+            if refusal.code in _PASSING:
+                raise
+            # Not `ItemGone`: a message that has aged out of retention is "not found" as well.
+            about_it = refusal.code in _ABOUT_THE_MESSAGE or refusal.code == "message_not_found"
+            raise MarkRefused(str(refusal), scope="item" if about_it else "source") from None

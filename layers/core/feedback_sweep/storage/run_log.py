@@ -1,0 +1,40 @@
+"""Each run's own record. It needs no lease, so a deposed or failing run can still say what happened."""
+
+import hashlib
+import time
+
+from feedback_sweep.model.item import Record
+from feedback_sweep.model.run import Note
+from feedback_sweep.storage.table import Table
+
+_RUN, _NOTE = "run#", "note#"
+
+
+class RunLog:
+    def __init__(self, table: Table, run_id: str) -> None:
+        self._table = table
+        self._key = _RUN + run_id
+        self._notes = f"{_NOTE}{run_id}#"
+
+    def note(self, note: Note) -> None:
+        # Keyed by content, so a handler that runs twice says it once.
+        key = self._notes + hashlib.sha256(note.text.encode()).hexdigest()[:16]
+        self._table.write_unfenced(key, note.model_dump(mode="json") | {"order": time.time()})
+
+    def notes(self) -> list[Note]:
+        rows = sorted((row for _, row in self._table.scan(self._notes)), key=lambda row: row["order"])
+        return [Note.model_validate(row) for row in rows]
+
+    def record(self, record: Record) -> None:
+        """Close the log. The record holds the notes from here on."""
+        self._table.write_unfenced(self._key, record)
+        for key, _ in list(self._table.scan(self._notes)):
+            self._table.write_unfenced(key, None)
+
+    def recorded(self) -> Record | None:
+        return self._table.get([self._key]).get(self._key)
+
+
+def recorded_runs(table: Table) -> list[Record]:
+    """Oldest first."""
+    return [row for _, row in table.scan(_RUN)]

@@ -1,0 +1,182 @@
+"""The state contract, written once over any `Table`.
+
+Items sit on one of two shelves. Every sweep reads the `watched` shelf: open items, and those
+settled lately. The `archive` is read only by key, or for an export.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+from feedback_sweep.model.clock import Clock
+from feedback_sweep.model.cursor import is_later
+from feedback_sweep.model.item import Item, Record, item_key
+from feedback_sweep.model.merge import apply_patch, merge_item_copy, merge_source_copy
+from feedback_sweep.model.redaction import redact
+from feedback_sweep.model.source_state import SourceState
+from feedback_sweep.storage.lease import Rows, Writer
+from feedback_sweep.storage.table import Row, Table
+
+_WATCHED, _ARCHIVE, _SOURCE, _MEMO = "watched#", "archive#", "source#", "memo#"
+_OTHER_KEYS = "other-keys"
+_OURS_TO_EXPORT = ("schema_version", "lease", "sources", "items", "last_run")
+LAST_REQUIREMENT = "last-requirement"
+# Set by every write to something that the state file holds, in the same transaction.
+CHANGED = "changed"
+_MARK_CHANGED: Rows = {_MEMO + CHANGED: {"value": True}}
+
+Stored = tuple[str, Record]  # an item's shelf, and its record
+
+
+class StateStore:
+    def __init__(self, table: Table, writer: Writer, clock: Clock) -> None:
+        self._table = table
+        self._writer = writer
+        self._clock = clock
+
+    def watched(self, source: str | None = None) -> list[Item]:
+        prefix = _WATCHED + (item_key(source, "") if source else "")
+        items = (Item.of(key.removeprefix(_WATCHED), record) for key, record in self._table.scan(prefix))
+        return [item for item in items if source in (None, item.source)]
+
+    def find(self, keys: Iterable[str]) -> dict[str, Item]:
+        return {key: Item.of(key, record) for key, (_, record) in self._stored(list(keys)).items()}
+
+    def source(self, source: str) -> SourceState:
+        return SourceState.model_validate(self._source_record(source))
+
+    def memo(self, name: str) -> Any:
+        """A value that a sweep keeps for itself. Memos are not exported."""
+        return self._table.get([_MEMO + name]).get(_MEMO + name, {}).get("value")
+
+    def remember(self, memos: Mapping[str, Any]) -> None:
+        self._writer.write([_memo_rows(memos)])
+
+    def upsert(
+        self,
+        source: str,
+        patches: Mapping[str, Record],
+        *,
+        cursor_past: str | None = None,
+        memos: Mapping[str, Any] | None = None,
+    ) -> dict[str, Item]:
+        """Merge patches into items by key, redacted; then write the memos; then move the cursor past an item.
+
+        That order holds even when the write spans transactions, so nothing runs ahead of its items.
+        """
+        source_record = self._source_record(source)
+        state = SourceState.model_validate(source_record)
+        stored = self._stored([*patches, *filter(None, [cursor_past])])
+        records = {key: record for key, (_, record) in stored.items()}
+        groups: list[Rows] = []
+        for key, patch in patches.items():
+            before = records.get(key, {})
+            records[key] = redact(apply_patch(before, patch | {"source": source}), state)
+            if records[key] != before:
+                records[key]["revision"] = Item.of(key, before).revision + 1
+                groups.append(self._shelve(key, records[key], stored.get(key)))
+        groups.append(_memo_rows(memos or {}))
+        if cursor_past is not None:
+            if cursor_past not in records:
+                raise ValueError("a cursor cannot pass an item that is not stored")
+            if is_later(cursor := Item.of(cursor_past, records[cursor_past]).cursor, state.cursor):
+                groups.append({_SOURCE + source: source_record | {"cursor": cursor}, **_MARK_CHANGED})
+        self._writer.write(groups)
+        return {key: Item.of(key, records[key]) for key in patches}
+
+    def update_source(self, source: str, patch: Record) -> None:
+        """Change a source's record, and redact its stored items if it has become more private."""
+        before = self._source_record(source)
+        after = apply_patch(before, patch)
+        state = SourceState.model_validate(after)
+        if after == before:
+            return
+        # The items go first: if this is cut short, the record still differs and it is done again.
+        stored = self._all_items(item_key(source, "")) if _privacy(after) != _privacy(before) else ()
+        redacted = (
+            self._shelve(key, kept | {"revision": Item.of(key, record).revision + 1}, (shelf, record))
+            for key, (shelf, record) in stored
+            if Item.of(key, record).source == source and (kept := redact(record, state)) != record
+        )
+        self._writer.write([*redacted, {_SOURCE + source: after, **_MARK_CHANGED}])
+
+    def validate(self) -> list[str]:
+        """Downgrade items closed without evidence, and archive those settled long ago. Returns the former."""
+        downgraded: list[str] = []
+        groups: list[Rows] = []
+        for row_key, record in self._table.scan(_WATCHED):
+            key = row_key.removeprefix(_WATCHED)
+            item = Item.of(key, record)
+            if item.lacks_evidence:
+                downgraded.append(key)
+                repaired = record | {"status": item.derive_status(), "revision": item.revision + 1}
+                groups.append(self._shelve(key, repaired, (_WATCHED, record)))
+            elif not item.is_watched(self._clock()):
+                groups.append({row_key: None, _ARCHIVE + key: record})
+        self._writer.write(groups)
+        return downgraded
+
+    def export(self) -> Record:
+        """Everything that the state file holds, apart from `last_run`."""
+        return {
+            **(self.memo(_OTHER_KEYS) or {}),
+            "sources": {key.removeprefix(_SOURCE): record for key, record in self._table.scan(_SOURCE)},
+            "items": {key: record for key, (_, record) in self._all_items()},
+        }
+
+    def merge_in(self, document: Record) -> None:
+        """Take in a state file, be it newer or older than the store. Doing it twice changes nothing."""
+        sources = {
+            source: merge_source_copy(self._source_record(source), record)
+            for source, record in document["sources"].items()
+        }
+        for source, record in sources.items():
+            self.update_source(source, {name: value for name, value in record.items() if name != "cursor"})
+        stored = dict(self._all_items())
+        states = {key.removeprefix(_SOURCE): SourceState.model_validate(row) for key, row in self._table.scan(_SOURCE)}
+        numbered = {Item.of(key, record).requirement: key for key, (_, record) in stored.items()}
+        groups: list[Rows] = []
+        for key, theirs in document["items"].items():
+            ours = stored[key][1] if key in stored else None
+            merged = merge_item_copy(key, ours, theirs)
+            item = Item.of(key, merged)
+            if item.requirement and numbered.setdefault(item.requirement, key) != key:
+                # Two branches gave one number to different items. Ours keeps it; this one gets the next.
+                merged = apply_patch(merged, {"requirement": None})
+            if (merged := redact(merged, states.get(item.source, SourceState()))) != ours:
+                groups.append(self._shelve(key, merged, stored.get(key)))
+        others = {name: value for name, value in document.items() if name not in _OURS_TO_EXPORT}
+        memos = {
+            _OTHER_KEYS: (self.memo(_OTHER_KEYS) or {}) | others,
+            LAST_REQUIREMENT: max([self.memo(LAST_REQUIREMENT) or 0, *filter(None, numbered)]),
+            CHANGED: True,
+        }
+        cursors = ({_SOURCE + source: record} for source, record in sources.items())
+        self._writer.write([*groups, _memo_rows(memos), *cursors])
+
+    def _source_record(self, source: str) -> Record:
+        return self._table.get([_SOURCE + source]).get(_SOURCE + source, {})
+
+    def _stored(self, keys: Sequence[str]) -> dict[str, Stored]:
+        rows = self._table.get([shelf + key for key in keys for shelf in (_WATCHED, _ARCHIVE)])
+        return {
+            key: (shelf, rows[shelf + key]) for key in keys for shelf in (_ARCHIVE, _WATCHED) if shelf + key in rows
+        }
+
+    def _all_items(self, prefix: str = "") -> Iterator[tuple[str, Stored]]:
+        for shelf in (_ARCHIVE, _WATCHED):
+            for key, record in self._table.scan(shelf + prefix):
+                yield key.removeprefix(shelf), (shelf, record)
+
+    def _shelve(self, key: str, record: Record, stored: Stored | None) -> Rows:
+        shelf = _WATCHED if Item.of(key, record).is_watched(self._clock()) else _ARCHIVE
+        vacated: dict[str, Row | None] = {stored[0] + key: None} if stored else {}
+        return {**vacated, shelf + key: record, **_MARK_CHANGED}
+
+
+def _memo_rows(memos: Mapping[str, Any]) -> Rows:
+    return {_MEMO + name: None if value is None else {"value": value} for name, value in memos.items()}
+
+
+def _privacy(record: Record) -> tuple[bool, bool]:
+    state = SourceState.model_validate(record)
+    return bool(state.sensitive), state.withholds_titles
