@@ -1,0 +1,13 @@
+"""Stages what is new in one source."""
+
+from aws_lambda_powertools.utilities.typing import LambdaContext
+
+from feedback_sweep.model.payloads import Branch
+from feedback_sweep.phases.fetch import fetch
+from feedback_sweep.runtime import Event, open_home, task, time_left
+
+
+@task
+def handler(event: Event, context: LambdaContext) -> Branch:
+    branch = Branch.model_validate(event)
+    return fetch(branch, open_home(branch.execution), time_left(context))

@@ -1,0 +1,13 @@
+"""Gives each open item a requirement number."""
+
+from aws_lambda_powertools.utilities.typing import LambdaContext
+
+from feedback_sweep.model.payloads import Sweep
+from feedback_sweep.phases.reconcile import reconcile
+from feedback_sweep.runtime import Event, open_home, task
+
+
+@task
+def handler(event: Event, context: LambdaContext) -> Sweep:
+    sweep = Sweep.model_validate(event)
+    return reconcile(sweep, open_home(sweep.execution))

@@ -1,0 +1,13 @@
+"""Proves claimed fixes merged, and closes their items out."""
+
+from aws_lambda_powertools.utilities.typing import LambdaContext
+
+from feedback_sweep.model.payloads import Sweep
+from feedback_sweep.phases.verify import verify
+from feedback_sweep.runtime import Event, open_home, task, time_left
+
+
+@task
+def handler(event: Event, context: LambdaContext) -> Sweep:
+    sweep = Sweep.model_validate(event)
+    return verify(sweep, open_home(sweep.execution), time_left(context))

@@ -1,0 +1,299 @@
+# One sweep. The same definition runs on Step Functions and, in a checkout, on moto's interpreter,
+# which is why it uses JSONPath.
+#
+# - A handler takes the state and returns the next one (model/payloads.py): ids, counts and config.
+# - Every handler can run twice, so any error is retried, except those that mean "stop writing".
+# - A handler that needs more time, or is rate limited, returns `step.again` and the machine waits.
+# - Every failure leads to WrapUp. States.ALL does not match States.DataLimitExceeded.
+Comment: Acknowledges new feedback, verifies fixes and keeps the plan.
+StartAt: Prepare
+TimeoutSeconds: 7200
+States:
+  # The caller's input is kept apart, so that it cannot pose as the state.
+  Prepare:
+    Type: Pass
+    Parameters:
+      input.$: $
+    Next: Begin
+
+  Begin:
+    Type: Task
+    Resource: arn:aws:states:::lambda:invoke
+    Parameters:
+      FunctionName: ${BeginFunction}
+      Payload:
+        execution:
+          id.$: $$.Execution.Id
+          started_at.$: $$.Execution.StartTime
+        input.$: $.input
+    OutputPath: $.Payload
+    Retry:
+      - ErrorEquals: [LeaseLost, StateUnwritable, CorruptState]
+        MaxAttempts: 0
+      - ErrorEquals: [States.ALL]
+        IntervalSeconds: 1
+        MaxAttempts: 2
+        BackoffRate: 2
+    Catch:
+      - ErrorEquals: [States.DataLimitExceeded]
+        ResultPath: $.failure
+        Next: WrapUp
+      - ErrorEquals: [States.ALL]
+        ResultPath: $.failure
+        Next: WrapUp
+    Next: Begun?
+  Begun?:
+    Type: Choice
+    Choices:
+      - Variable: $.report
+        IsPresent: true
+        Next: StoppedBeforeWriting
+    Default: FetchSources
+  StoppedBeforeWriting:
+    Type: Pass
+    OutputPath: $.report
+    Next: Failed?
+
+  FetchSources:
+    Type: Map
+    ItemsPath: $.sources
+    MaxConcurrency: 5
+    ItemSelector:
+      execution.$: $.execution
+      run.$: $.run
+      source.$: $$.Map.Item.Value
+    ItemProcessor:
+      StartAt: Fetch
+      States:
+        # A crash costs one source its turn. A lost lease or an unwritable store ends the whole Map.
+        Fetch:
+          Type: Task
+          Resource: arn:aws:states:::lambda:invoke
+          Parameters:
+            FunctionName: ${FetchFunction}
+            Payload.$: $
+          OutputPath: $.Payload
+          Retry:
+            - ErrorEquals: [LeaseLost, StateUnwritable]
+              MaxAttempts: 0
+            - ErrorEquals: [States.ALL]
+              IntervalSeconds: 1
+              MaxAttempts: 2
+              BackoffRate: 2
+          Catch:
+            - ErrorEquals: [HandlerCrashed, Unavailable, Lambda.Unknown, Sandbox.Timedout, Runtime.OutOfMemory]
+              ResultPath: $.failure
+              Next: FetchFailed
+          Next: FetchAgain?
+        FetchAgain?:
+          Type: Choice
+          Choices:
+            - Variable: $.step.again
+              BooleanEquals: true
+              Next: WaitToFetch
+          Default: Fetched
+        WaitToFetch:
+          Type: Wait
+          SecondsPath: $.step.wait_seconds
+          Next: Fetch
+        Fetched:
+          Type: Pass
+          Parameters:
+            source.$: $.source
+            reach.$: $.reach
+          End: true
+        FetchFailed:
+          Type: Pass
+          Parameters:
+            source.$: $.source
+            failure.$: $.failure
+          End: true
+    ResultPath: $.fetched
+    Catch:
+      - ErrorEquals: [States.DataLimitExceeded]
+        ResultPath: $.failure
+        Next: WrapUp
+      - ErrorEquals: [States.ALL]
+        ResultPath: $.failure
+        Next: WrapUp
+    Next: Breaker
+
+  Breaker:
+    Type: Task
+    Resource: arn:aws:states:::lambda:invoke
+    Parameters:
+      FunctionName: ${BreakerFunction}
+      Payload.$: $
+    OutputPath: $.Payload
+    Retry:
+      - ErrorEquals: [LeaseLost, StateUnwritable]
+        MaxAttempts: 0
+      - ErrorEquals: [States.ALL]
+        IntervalSeconds: 1
+        MaxAttempts: 2
+        BackoffRate: 2
+    Catch:
+      - ErrorEquals: [States.DataLimitExceeded]
+        ResultPath: $.failure
+        Next: WrapUp
+      - ErrorEquals: [States.ALL]
+        ResultPath: $.failure
+        Next: WrapUp
+    Next: AcknowledgeSources
+
+  AcknowledgeSources:
+    Type: Map
+    ItemsPath: $.to_acknowledge
+    MaxConcurrency: 5
+    ItemSelector:
+      execution.$: $.execution
+      run.$: $.run
+      source.$: $$.Map.Item.Value.source
+      reach.$: $$.Map.Item.Value.reach
+    ItemProcessor:
+      StartAt: Acknowledge
+      States:
+        Acknowledge:
+          Type: Task
+          Resource: arn:aws:states:::lambda:invoke
+          Parameters:
+            FunctionName: ${AcknowledgeFunction}
+            Payload.$: $
+          OutputPath: $.Payload
+          Retry:
+            - ErrorEquals: [LeaseLost, StateUnwritable]
+              MaxAttempts: 0
+            - ErrorEquals: [States.ALL]
+              IntervalSeconds: 1
+              MaxAttempts: 2
+              BackoffRate: 2
+          Catch:
+            - ErrorEquals: [HandlerCrashed, Unavailable, Lambda.Unknown, Sandbox.Timedout, Runtime.OutOfMemory]
+              ResultPath: $.failure
+              Next: AcknowledgeFailed
+          Next: AcknowledgeAgain?
+        AcknowledgeAgain?:
+          Type: Choice
+          Choices:
+            - Variable: $.step.again
+              BooleanEquals: true
+              Next: WaitToAcknowledge
+          Default: Acknowledged
+        WaitToAcknowledge:
+          Type: Wait
+          SecondsPath: $.step.wait_seconds
+          Next: Acknowledge
+        Acknowledged:
+          Type: Pass
+          Parameters:
+            source.$: $.source
+          End: true
+        AcknowledgeFailed:
+          Type: Pass
+          Parameters:
+            source.$: $.source
+            failure.$: $.failure
+          End: true
+    ResultPath: $.acknowledged
+    Catch:
+      - ErrorEquals: [States.DataLimitExceeded]
+        ResultPath: $.failure
+        Next: WrapUp
+      - ErrorEquals: [States.ALL]
+        ResultPath: $.failure
+        Next: WrapUp
+    Next: Verify
+
+  Verify:
+    Type: Task
+    Resource: arn:aws:states:::lambda:invoke
+    Parameters:
+      FunctionName: ${VerifyFunction}
+      Payload.$: $
+    OutputPath: $.Payload
+    Retry:
+      - ErrorEquals: [LeaseLost, StateUnwritable]
+        MaxAttempts: 0
+      - ErrorEquals: [States.ALL]
+        IntervalSeconds: 1
+        MaxAttempts: 2
+        BackoffRate: 2
+    Catch:
+      - ErrorEquals: [States.DataLimitExceeded]
+        ResultPath: $.failure
+        Next: WrapUp
+      - ErrorEquals: [States.ALL]
+        ResultPath: $.failure
+        Next: WrapUp
+    Next: VerifyAgain?
+  VerifyAgain?:
+    Type: Choice
+    Choices:
+      - Variable: $.step.again
+        BooleanEquals: true
+        Next: WaitToVerify
+    Default: Reconcile
+  WaitToVerify:
+    Type: Wait
+    SecondsPath: $.step.wait_seconds
+    Next: Verify
+
+  Reconcile:
+    Type: Task
+    Resource: arn:aws:states:::lambda:invoke
+    Parameters:
+      FunctionName: ${ReconcileFunction}
+      Payload.$: $
+    OutputPath: $.Payload
+    Retry:
+      - ErrorEquals: [LeaseLost, StateUnwritable]
+        MaxAttempts: 0
+      - ErrorEquals: [States.ALL]
+        IntervalSeconds: 1
+        MaxAttempts: 2
+        BackoffRate: 2
+    Catch:
+      - ErrorEquals: [States.DataLimitExceeded]
+        ResultPath: $.failure
+        Next: WrapUp
+      - ErrorEquals: [States.ALL]
+        ResultPath: $.failure
+        Next: WrapUp
+    Next: WrapUp
+
+  # If even this fails, the execution fails, and the next run reclaims the lease of an ended execution.
+  WrapUp:
+    Type: Task
+    Resource: arn:aws:states:::lambda:invoke
+    Parameters:
+      FunctionName: ${WrapUpFunction}
+      Payload:
+        execution:
+          id.$: $$.Execution.Id
+          started_at.$: $$.Execution.StartTime
+        reached.$: $
+    OutputPath: $.Payload
+    Retry:
+      - ErrorEquals: [States.ALL]
+        IntervalSeconds: 1
+        MaxAttempts: 2
+        BackoffRate: 2
+    Next: Failed?
+
+  # The report is the output of an execution that succeeds, and the cause of one that fails.
+  Failed?:
+    Type: Choice
+    Choices:
+      - Or:
+          - Variable: $.outcome
+            StringEquals: failed
+          - Variable: $.outcome
+            StringEquals: invalid-config
+        Next: Failed
+    Default: Done
+  Failed:
+    Type: Fail
+    Error: SweepFailed
+    CausePath: States.JsonToString($)
+  Done:
+    Type: Succeed
