@@ -89,9 +89,7 @@ def test_transferred_deleted_and_hidden_issues_answer_differently(github, repo, 
 
     assert api.get_issue(moved).repository_url == f"{github.url}/repos/acme/other"
     headers = {"Authorization": f"Bearer {github.token}"}
-    write = requests.post(
-        f"{api.url}/issues/{moved}/labels", json=["x"], headers=headers, allow_redirects=False
-    )
+    write = requests.post(f"{api.url}/issues/{moved}/labels", json=["x"], headers=headers, allow_redirects=False)
     assert write.status_code == 307
     assert write.headers["Location"] == f"{github.url}/repos/acme/other/issues/1/labels"
     assert refusal(api.get_issue, deleted) == 410
@@ -201,17 +199,13 @@ def test_an_empty_repository_refuses_git_data(github):
 
 def test_an_app_trades_its_jwt_for_a_token(github, repo):
     def installation(auth):
-        return GithubIntegration(auth=auth, base_url=github.url, **NO_WAITING).get_repo_installation(
-            "acme", "app"
-        )
+        return GithubIntegration(auth=auth, base_url=github.url, **NO_WAITING).get_repo_installation("acme", "app")
 
     app = Auth.AppAuth(github.app_id, github.app_private_key)
 
     assert connect(github, app.get_installation_auth(installation(app).id)).get_repo("acme/app").private
     assert github.writes == []
-    assert (
-        refusal(installation, Auth.AppAuth(github.app_id, GitHubStandIn(github.root).app_private_key)) == 401
-    )
+    assert refusal(installation, Auth.AppAuth(github.app_id, GitHubStandIn(github.root).app_private_key)) == 401
     assert refusal(connect(github, Auth.Token("wrong")).get_repo, "acme/app") == 401
 
 

@@ -86,9 +86,7 @@ def test_search(mailbox):
 def test_only_a_fetch_without_peek_marks_mail_as_seen(mailbox):
     uid = mailbox.deliver(mail("a").replace(b"\r\n", b"\n"), at=LAST_MINUTE_OF_MARCH)
     with inbox(mailbox) as client:
-        fetched = client.fetch([uid], ["INTERNALDATE", "RFC822.SIZE", "BODY.PEEK[]", "BODY.PEEK[HEADER]"])[
-            uid
-        ]
+        fetched = client.fetch([uid], ["INTERNALDATE", "RFC822.SIZE", "BODY.PEEK[]", "BODY.PEEK[HEADER]"])[uid]
         assert fetched[b"INTERNALDATE"] == LAST_MINUTE_OF_MARCH
         assert fetched[b"RFC822.SIZE"] == len(mail("a"))
         assert fetched[b"BODY[]"] == mail("a")

@@ -90,9 +90,7 @@ def test_reactions(slack, client):
     ]
     assert error_of(client.reactions_add, **message, name="+1") == "already_reacted"
     assert error_of(client.reactions_add, **message, name="no_such_emoji") == "invalid_name"
-    assert (
-        error_of(client.reactions_add, channel="C1", timestamp="1.000000", name="+1") == "message_not_found"
-    )
+    assert error_of(client.reactions_add, channel="C1", timestamp="1.000000", name="+1") == "message_not_found"
     slack.archive("C1")
     assert error_of(client.reactions_add, **message, name="eyes") == "is_archived"
     assert slack.reactions("C1", ts) == {"+1": ["U2", slack.bot_user]}

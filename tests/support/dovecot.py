@@ -193,9 +193,7 @@ class Dovecot:
         (self._root / "passwd").write_text(f"{self.user}:{{PLAIN}}{self.password}\n")
         config = self._root / "dovecot.conf"
         config.write_text(
-            CONFIG.format(
-                root=self._root, ssl=ssl, account=account, group=group, port=self._port, tls_port=tls_port
-            )
+            CONFIG.format(root=self._root, ssl=ssl, account=account, group=group, port=self._port, tls_port=tls_port)
         )
         return config
 
@@ -244,6 +242,4 @@ def _write_self_signed_certificate(certificate_file, key_file):
     )
     pem = serialization.Encoding.PEM
     certificate_file.write_bytes(certificate.public_bytes(pem))
-    key_file.write_bytes(
-        key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
-    )
+    key_file.write_bytes(key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()))

@@ -43,9 +43,7 @@ class Emulate:
             log = directory / "emulate.log"
             output = stack.enter_context(log.open("wb"))
             process = stack.enter_context(
-                subprocess.Popen(
-                    [*command, "--seed", "seed.json"], cwd=directory, stdout=output, stderr=output
-                )
+                subprocess.Popen([*command, "--seed", "seed.json"], cwd=directory, stdout=output, stderr=output)
             )
             stack.callback(process.kill)
             _wait_until_serving(process, (slack_port, github_port), log)
@@ -104,10 +102,7 @@ def _seed(slack_port, github_port):
             ],
             "tokens": [
                 {"token": SLACK_TOKENS["bot"], "type": "bot", "user_id": BOT["bot_user_id"], **BOT},
-                *(
-                    {"token": SLACK_TOKENS[who], "type": "user", "user": who}
-                    for who in ("teammate", "customer")
-                ),
+                *({"token": SLACK_TOKENS[who], "type": "user", "user": who} for who in ("teammate", "customer")),
             ],
         },
     }

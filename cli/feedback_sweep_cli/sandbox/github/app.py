@@ -30,9 +30,7 @@ class App:
 
     @property
     def private_key(self) -> str:
-        return self._key.private_bytes(
-            Encoding.PEM, PrivateFormat.TraditionalOpenSSL, NoEncryption()
-        ).decode()
+        return self._key.private_bytes(Encoding.PEM, PrivateFormat.TraditionalOpenSSL, NoEncryption()).decode()
 
     def verify(self, token: str) -> None:
         try:

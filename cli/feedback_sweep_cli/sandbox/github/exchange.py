@@ -61,6 +61,4 @@ class Exchange:
             f'<{self.request.base_url}?{urlencode({**query.to_dict(), "page": target})}>; rel="{relation}"'
             for relation, target in relations.items()
         )
-        return json_response(
-            everything[(page - 1) * size : page * size], 200, {"Link": link} if link else None
-        )
+        return json_response(everything[(page - 1) * size : page * size], 200, {"Link": link} if link else None)

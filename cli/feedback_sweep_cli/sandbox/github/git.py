@@ -103,9 +103,7 @@ class BareRepository:
 
     def log(self, *revisions: str) -> list[Commit]:
         """Newest first, and never a parent before its child, though they share a second."""
-        records = self._fields(
-            "log", "-z", "--date-order", "--format=%H%n%T%n%P%n%an%n%ae%n%cI%n%B", *revisions, "--"
-        )
+        records = self._fields("log", "-z", "--date-order", "--format=%H%n%T%n%P%n%an%n%ae%n%cI%n%B", *revisions, "--")
         return [
             Commit(sha, tree, parents.split(), author, email, datetime.fromisoformat(date), message.rstrip())
             for sha, tree, parents, author, email, date, message in (r.split("\n", 6) for r in records)

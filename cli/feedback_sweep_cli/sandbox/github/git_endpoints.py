@@ -53,9 +53,7 @@ def compare(api: Exchange, base: str, head: str) -> Response:
     git = api.repo.git
     behind, ahead = git.behind_and_ahead(_resolve(git, base, "commit"), _resolve(git, head, "commit"))
     status = "diverged" if behind and ahead else "behind" if behind else "ahead" if ahead else "identical"
-    return json_response(
-        {"url": api.request.base_url, "status": status, "ahead_by": ahead, "behind_by": behind}
-    )
+    return json_response({"url": api.request.base_url, "status": status, "ahead_by": ahead, "behind_by": behind})
 
 
 def get_blob(api: Exchange, sha: str) -> Response:

@@ -4,7 +4,7 @@ import re
 
 from feedback_sweep_cli.sandbox.github.records import Pull
 from feedback_sweep_cli.sandbox.github.repository import Site
-from feedback_sweep_cli.sandbox.github.shapes import Json
+from feedback_sweep_cli.sandbox.github.shapes import Json, timestamp
 
 _CONNECTION = re.compile(r"closedByPullRequestsReferences\s*(?:\(([^)]*)\))?")
 
@@ -30,6 +30,7 @@ def answer_query(site: Site, query: str, variables: Json) -> Json:
         {
             "number": pull.number,
             "merged": bool(pull.merged_at),
+            "mergedAt": timestamp(pull.merged_at),
             "repository": {"nameWithOwner": home.full_name},
         }
         for home in site.repositories.values()

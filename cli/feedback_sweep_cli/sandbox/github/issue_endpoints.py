@@ -89,9 +89,7 @@ def _issue(api: Exchange, number: int) -> Issue:
     if not destination.accessible:
         raise ApiError
     rest = api.request.full_path.rpartition(f"/issues/{number}")[2].removesuffix("?")
-    status, message = (
-        (301, "Moved Permanently") if api.request.method == "GET" else (307, "Temporary Redirect")
-    )
+    status, message = (301, "Moved Permanently") if api.request.method == "GET" else (307, "Temporary Redirect")
     raise ApiError(status, message, location=f"{destination.urls.api}/issues/{new_number}{rest}")
 
 

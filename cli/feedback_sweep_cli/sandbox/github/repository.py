@@ -43,9 +43,7 @@ class Repository:
 
     @property
     def urls(self) -> shapes.Urls:
-        return shapes.Urls(
-            f"{self.site.api_url()}/repos/{self.full_name}", f"https://github.com/{self.full_name}"
-        )
+        return shapes.Urls(f"{self.site.api_url()}/repos/{self.full_name}", f"https://github.com/{self.full_name}")
 
     # Issues
 
@@ -101,9 +99,7 @@ class Repository:
         return list(self.by_number[number].labels)
 
     def issues(self) -> list[shapes.Json]:
-        return [
-            shapes.issue(self.urls, each) for each in self.by_number.values() if not isinstance(each, Pull)
-        ]
+        return [shapes.issue(self.urls, each) for each in self.by_number.values() if not isinstance(each, Pull)]
 
     def _touch(self, number: int) -> Issue:
         issue = self.by_number[number]

@@ -1,0 +1,61 @@
+"""`feedback-sweep demo`: the deployed topology on moto, sweeping stand-ins three times."""
+
+import sys
+import tempfile
+import textwrap
+from argparse import Namespace
+from pathlib import Path
+
+from feedback_sweep.model.report import Report
+from feedback_sweep.model.run import Outcome
+from feedback_sweep.render.summary import render_summary
+from feedback_sweep.repository.git import Git
+from feedback_sweep_cli import progress
+from feedback_sweep_cli.engine.embedded import Engine, embedded_engine
+from feedback_sweep_cli.execution import SWEEP_MACHINE, execute, execution_name
+from feedback_sweep_cli.sandbox.services import Services, stand_ins
+from feedback_sweep_cli.sandbox.stack import emulated_stack
+from feedback_sweep_cli.sandbox.story import REPOSITORY, Story
+
+
+def demo(options: Namespace) -> int:
+    if options.dir and options.dir.exists() and (not options.dir.is_dir() or any(options.dir.iterdir())):
+        print(f"feedback-sweep: {options.dir} is not an empty directory", file=sys.stderr)
+        return 2
+    clone = (options.dir or Path(tempfile.mkdtemp(prefix="feedback-sweep-demo-"))).absolute()
+    progress.say("Starting the stack on moto, with stand-ins for Slack, GitHub and a mailbox")
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        stand_ins(Path(scratch)) as services,
+        embedded_engine(SWEEP_MACHINE) as engine,
+        emulated_stack(REPOSITORY, services.credentials),
+    ):
+        story = Story(services)
+        _chapter("Sweep 1: feedback arrives", story.feedback_arrives())
+        first = _sweep(engine, services, story)
+        plan = story.repo.read(first.plan_path or "") or b""
+        _chapter("Sweep 2: one fix merges, and one is only claimed", story.fixes_are_claimed(plan))
+        second = _sweep(engine, services, story)
+        _chapter("Sweep 3: nothing is new", [])
+        third = _sweep(engine, services, story)
+        Git(Path(scratch)).run("clone", "--quiet", str(story.repo.path), str(clone))
+    print(f"\nThe repository is yours to open:\n  less {clone / (third.plan_path or '')}\n  git -C {clone} log --stat")
+    return 0 if all(report.outcome == Outcome.COMPLETED for report in (first, second, third)) else 1
+
+
+def _chapter(title: str, events: list[str]) -> None:
+    print(f"\n━━ {title} ".ljust(90, "━"))
+    for event in events:
+        print(f"  {event}")
+
+
+def _sweep(engine: Engine, services: Services, story: Story) -> Report:
+    writes_before = services.writes
+    report = execute(engine.client, engine.state_machine_arn, execution_name(), {})
+    print("\n" + textwrap.indent(render_summary(report), "  │ ", lambda _: True))
+    print(f"\n  Write requests to Slack, GitHub and the mailbox: {services.writes - writes_before}")
+    if services.writes > writes_before:
+        print("  Marks at the sources:")
+        for where, text, marks in story.marks():
+            print(f"    {where:<10} {textwrap.shorten(text, 48, placeholder='…'):<48}  {' '.join(marks) or '(none)'}")
+    return report

@@ -1,0 +1,1 @@
+"""Runs a state machine of `template.yaml` in this process, on moto's interpreter."""

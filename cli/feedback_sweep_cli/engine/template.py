@@ -1,0 +1,71 @@
+"""Reads `template.yaml`, so that what runs here is what gets deployed."""
+
+import importlib.util
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from string import Template as Substitution
+from typing import Any
+
+import yaml
+
+_PACKAGE = Path(__file__).parents[1]
+# A wheel carries the stack's files inside the package. In a clone they are at the top.
+STACK_ROOT = _PACKAGE / "bundle" if (_PACKAGE / "bundle").is_dir() else _PACKAGE.parents[1]
+
+Handler = Callable[[Any, Any], Any]
+
+
+class _TemplateLoader(yaml.CSafeLoader):
+    """Reads `!Ref X` as `{"Ref": "X"}`, and likewise the other short forms."""
+
+
+_TemplateLoader.add_multi_constructor("!", lambda _, tag, node: {tag: node.value})
+
+
+@dataclass(frozen=True)
+class Function:
+    handler: Handler
+    timeout_seconds: int
+
+
+@cache
+def template() -> dict[str, Any]:
+    loaded: dict[str, Any] = yaml.load((STACK_ROOT / "template.yaml").read_bytes(), _TemplateLoader)
+    return loaded
+
+
+def resources(kind: str) -> dict[str, dict[str, Any]]:
+    """The properties of each resource of a type, by logical id."""
+    return {name: each["Properties"] for name, each in template()["Resources"].items() if each["Type"] == kind}
+
+
+def load_functions() -> dict[str, Function]:
+    functions = {}
+    for name, own in resources("AWS::Serverless::Function").items():
+        properties = template()["Globals"]["Function"] | own
+        file, _, attribute = properties["Handler"].partition(".")
+        spec = importlib.util.spec_from_file_location(name, STACK_ROOT / properties["CodeUri"] / f"{file}.py")
+        assert spec is not None and spec.loader is not None  # noqa: PT018
+        module = importlib.util.module_from_spec(spec)
+        spec.loader.exec_module(module)
+        functions[name] = Function(getattr(module, attribute), properties["Timeout"])
+    return functions
+
+
+def definition(state_machine: str, function_arn: Callable[[str], str]) -> str:
+    properties = resources("AWS::Serverless::StateMachine")[state_machine]
+    arns = {
+        name: function_arn(reference["GetAtt"].removesuffix(".Arn"))
+        for name, reference in properties["DefinitionSubstitutions"].items()
+    }
+    text = json.dumps(yaml.safe_load((STACK_ROOT / properties["DefinitionUri"]).read_bytes()))
+    # `$$` is JSONPath's context object, not an escaped dollar.
+    return Substitution(text.replace("$$", "$$$$")).safe_substitute(arns)
+
+
+def function_environment(references: Mapping[str, str]) -> dict[str, str]:
+    variables = template()["Globals"]["Function"]["Environment"]["Variables"]
+    return {name: references[value["Ref"]] for name, value in variables.items()}

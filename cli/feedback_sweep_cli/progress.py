@@ -1,0 +1,25 @@
+"""A line on stderr as each phase starts."""
+
+import sys
+from typing import Any
+
+_PHASES = {
+    "BeginFunction": "Reading the config and taking the lease",
+    "FetchFunction": "Fetching {source}",
+    "BreakerFunction": "Checking the circuit breaker",
+    "AcknowledgeFunction": "Acknowledging {source}",
+    "VerifyFunction": "Verifying fixes",
+    "ReconcileFunction": "Reconciling the plan",
+    "WrapUpFunction": "Wrapping up",
+}
+
+
+def say(text: str) -> None:
+    # One write, so that lines from parallel branches do not interleave.
+    sys.stderr.write(f"· {text}\n")
+
+
+def show_phase(function: str, event: Any) -> None:
+    step = event.get("step") or {}
+    waited = f" again, after waiting {step['wait_seconds']} s for a rate limit" if step.get("wait_seconds") else ""
+    say(_PHASES[function].format(source=event.get("source")) + waited)
