@@ -96,6 +96,9 @@ class DynamoTable:
         except _ConditionFailed:
             raise LeaseLost("another writer took over the lease") from None
 
+    def scrub(self) -> None:
+        """Old values are left only in the table's backups, which expire by themselves."""
+
     def lease(self) -> Lease | None:
         reply = self._call(self._client.get_item, TableName=self._name, Key=self._key(_LEASE), ConsistentRead=True)
         if "Item" not in reply:

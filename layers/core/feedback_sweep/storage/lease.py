@@ -35,6 +35,8 @@ class Writer:
         return held is not None and held.writer == self.name
 
     def release(self) -> LeaseAnswer:
+        if self._table.lease() is None:
+            return LeaseAnswer.OK
         return LeaseAnswer.OK if self._table.drop_lease(self.name) else LeaseAnswer.LEASE_LOST
 
     def confirm(self) -> None:

@@ -39,6 +39,11 @@ class SqliteTable:
             for key, row in rows.items():
                 _put(db, key, row)
 
+    def scrub(self) -> None:
+        # `secure_delete` is not enough: it leaves old bytes behind when it rebalances a page.
+        with self._connection(create=True) as db:
+            db.execute("VACUUM")
+
     def lease(self) -> Lease | None:
         row = self.get([_LEASE]).get(_LEASE)
         return Lease.model_validate(row) if row else None
@@ -74,8 +79,6 @@ class SqliteTable:
                 self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             target = self._path if create or self._path.exists() else ":memory:"
             with closing(sqlite3.connect(target, timeout=30, isolation_level=None)) as db:
-                # Redacted text must not linger in the file's free pages.
-                db.execute("PRAGMA secure_delete = ON")
                 if db.execute("PRAGMA user_version").fetchone()[0] == 0:
                     db.execute("CREATE TABLE IF NOT EXISTS rows (key TEXT PRIMARY KEY, value TEXT NOT NULL)")
                     db.execute(f"PRAGMA user_version = {_FORMAT}")

@@ -87,17 +87,22 @@ class StateStore:
         """Change a source's record, and redact its stored items if it has become more private."""
         before = self._source_record(source)
         after = apply_patch(before, patch)
-        state = SourceState.model_validate(after)
         if after == before:
             return
         # The items go first: if this is cut short, the record still differs and it is done again.
-        stored = self._all_items(item_key(source, "")) if _privacy(after) != _privacy(before) else ()
-        redacted = (
+        if _privacy(after) != _privacy(before):
+            self._redact_stored(source, SourceState.model_validate(after))
+        self._writer.write([{_SOURCE + source: after, **_MARK_CHANGED}])
+
+    def _redact_stored(self, source: str, state: SourceState) -> None:
+        groups = [
             self._shelve(key, kept | {"revision": Item.of(key, record).revision + 1}, (shelf, record))
-            for key, (shelf, record) in stored
+            for key, (shelf, record) in self._all_items(item_key(source, ""))
             if Item.of(key, record).source == source and (kept := redact(record, state)) != record
-        )
-        self._writer.write([*redacted, {_SOURCE + source: after, **_MARK_CHANGED}])
+        ]
+        if groups:
+            self._writer.write(groups)
+            self._table.scrub()
 
     def validate(self) -> list[str]:
         """Downgrade items closed without evidence, and archive those settled long ago. Returns the former."""

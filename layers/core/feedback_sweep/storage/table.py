@@ -27,6 +27,9 @@ class Table(Protocol):
     def write(self, writer: str, timestamp: str, rows: Mapping[str, Row | None]) -> None:
         """In one transaction: check that `writer` holds the lease, re-stamp it and write. Else `LeaseLost`."""
 
+    def scrub(self) -> None:
+        """Make overwritten rows unrecoverable, as far as that is in our hands."""
+
     def lease(self) -> Lease | None: ...
 
     def swap_lease(self, expected: Lease | None, new: Lease) -> bool:
