@@ -1,0 +1,74 @@
+import os
+import time
+from contextlib import ExitStack
+
+import pytest
+import time_machine
+from hypothesis import settings
+
+from feedback_sweep.credentials import Credentials
+from feedback_sweep_cli.engine.embedded import embedded_engine
+from feedback_sweep_cli.execution import SWEEP_MACHINE
+from feedback_sweep_cli.sandbox.services import stand_ins
+from tests.support.dovecot import Dovecot
+from tests.support.world import CheckoutWorld, StackWorld
+
+settings.register_profile("seeded", derandomize=True, max_examples=100, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+def pytest_configure():
+    """No test may see the developer's credentials or git config."""
+    for name in Credentials.model_fields:
+        os.environ.pop(name.upper(), None)
+    os.environ.update(GIT_CONFIG_GLOBAL=os.devnull, GIT_CONFIG_NOSYSTEM="1")
+
+
+@pytest.fixture(scope="session")
+def engine():
+    with embedded_engine(SWEEP_MACHINE) as started:
+        yield started
+
+
+@pytest.fixture
+def services(tmp_path):
+    (tmp_path / "github").mkdir()
+    with stand_ins(tmp_path / "github") as started:
+        yield started
+
+
+@pytest.fixture
+def stack(engine, services):
+    with ExitStack() as cleanup:
+        yield StackWorld(engine, services, cleanup)
+
+
+@pytest.fixture
+def checkout(engine, services, tmp_path):
+    with ExitStack() as cleanup:
+        yield CheckoutWorld(engine, services, cleanup, tmp_path / "checkout")
+
+
+@pytest.fixture(params=["stack", "checkout"])
+def world(request):
+    """Runs the test in both homes."""
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(scope="session")
+def dovecot_server():
+    with Dovecot(tls=True) as server:
+        yield server
+
+
+@pytest.fixture
+def dovecot(dovecot_server):
+    dovecot_server.reset()
+    return dovecot_server
+
+
+@pytest.fixture
+def clock():
+    """A running clock, for every thread, that a test can shift."""
+    with time_machine.travel(time.time()) as traveller:
+        yield traveller

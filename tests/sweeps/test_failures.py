@@ -1,0 +1,339 @@
+"""Every failure path, through the real definition."""
+
+import json
+from datetime import timedelta
+from unittest.mock import patch
+
+import pytest
+
+from feedback_sweep.homes.checkout import alive
+from feedback_sweep.model.clock import format_time
+from feedback_sweep.model.errors import StateUnwritable
+from feedback_sweep.model.lease import Lease
+from feedback_sweep.render.summary import render_summary
+from tests.support.builders import (
+    EMAIL,
+    GITHUB,
+    PLAN,
+    SLACK,
+    STATE,
+    TEAMMATE,
+    ago,
+    answer,
+    is_write,
+    mail,
+    meanwhile,
+    named,
+)
+
+FUNCTIONS = ["Begin", "Fetch", "Breaker", "Acknowledge", "Verify", "Reconcile", "WrapUp"]
+
+
+def hold_lease(world, *, minutes_ago=0, execution=None):
+    lease = Lease(writer="rival", timestamp=format_time(ago(minutes=minutes_ago)), execution=execution)
+    assert world.table.swap_lease(world.table.lease(), lease)
+    return lease
+
+
+def test_a_live_lease_locks_the_run_out(world):
+    world.configure(SLACK)
+    world.post()
+    lease, head = hold_lease(world, minutes_ago=59), world.head()
+
+    report = world.sweep()
+
+    assert report.outcome == "aborted-locked"
+    assert "a concurrent sweep is running" in report.notes[0]
+    assert (world.slack.calls, world.head(), world.table.lease(), world.runs, world.items) == ([], head, lease, [], {})
+
+
+def test_an_expired_lease_is_reclaimed_and_the_takeover_noted(world):
+    world.configure(SLACK)
+    hold_lease(world, minutes_ago=61)
+    report = world.sweep()
+    assert report.outcome == "completed"
+    assert report.notes[0].startswith("STALE-RECLAIMED: took over the lease of rival")
+
+
+def test_a_holder_that_has_provably_ended_is_reclaimed_at_once(world):
+    world.configure(SLACK)
+    world.sweep()
+    hold_lease(world, execution=world.execution_arn)
+    assert world.sweep().notes[0].startswith("STALE-RECLAIMED")
+
+
+def test_a_holder_that_may_be_running_is_not(stack):
+    stack.configure(SLACK)
+    hold_lease(stack, execution=stack.engine.execution_arn("unknown-here"))
+    assert stack.sweep().outcome == "aborted-locked"
+
+
+def test_a_holder_whose_process_lives_is_not(checkout):
+    checkout.configure(SLACK)
+    hold_lease(checkout, execution="elsewhere")
+    with alive(checkout.root, "elsewhere"):
+        assert checkout.sweep().outcome == "aborted-locked"
+
+
+def test_of_two_sweeps_at_once_the_second_is_locked_out(stack):
+    stack.configure(SLACK)
+    stack.post()
+    rivals = []
+    stack.slack.intercept(named("reactions.add"), meanwhile(lambda: rivals.append(stack.sweep())))
+    assert (stack.sweep().outcome, rivals[0].outcome, len(stack.slack.writes)) == ("completed", "aborted-locked", 1)
+
+
+def test_a_writer_that_loses_the_lease_marks_commits_and_releases_nothing_more(world):
+    world.configure(SLACK)
+    first, second = world.post(), world.post()
+    head = world.head()
+    world.slack.intercept(named("reactions.add"), meanwhile(lambda: hold_lease(world)))
+
+    report = world.sweep()
+
+    assert report.outcome == "partial"
+    assert any(note.startswith("LEASE-LOST") for note in report.notes)
+    assert (world.reactions(first), world.reactions(second)) == ({"eyes"}, set())
+    assert (world.head(), world.table.lease().writer, world.cursor("slack")) == (head, "rival", None)
+    assert [run["outcome"] for run in world.runs] == ["partial"]
+
+    world.table.drop_lease("rival")
+    assert world.sweep().outcome == "completed"
+    assert [call.params["timestamp"] for call in world.slack.writes] == [first, second]
+
+
+@pytest.mark.parametrize("function", ["Acknowledge", "WrapUp"])
+def test_the_lease_is_checked_just_before_a_mark_and_before_the_commit(world, function):
+    world.configure(SLACK)
+    world.post()
+    head = world.head()
+
+    def deposed(handler, event, context):
+        hold_lease(world)
+        return handler(event, context)
+
+    world.wrap_handler(f"{function}Function", deposed)
+    assert world.sweep().outcome == "partial"
+    assert (world.head(), world.read(PLAN), len(world.slack.writes)) == (head, None, int(function == "WrapUp"))
+
+
+def test_unwritable_state_stops_the_run_before_any_further_mark(world):
+    world.configure(SLACK)
+    first, second = world.post(), world.post()
+    broken = patch.object(type(world.table), "write", side_effect=StateUnwritable("the disk is full"))
+    world.slack.intercept(named("reactions.add"), meanwhile(broken.start))
+    try:
+        report = world.sweep()
+    finally:
+        broken.stop()
+
+    assert (report.outcome, report.commit, len(world.slack.writes)) == ("failed", None, 1)
+    assert "The run stopped: the disk is full." in report.notes
+    assert "Items left: 2 ingested" in render_summary(report)
+
+    assert world.sweep().outcome == "completed"
+    assert [call.params["timestamp"] for call in world.slack.writes] == [first, second]
+
+
+def test_a_store_that_cannot_be_opened_fails_the_run_cleanly(checkout):
+    checkout.configure(SLACK)
+    checkout.post()
+    checkout.write({".git/feedback-sweep/state.sqlite3": "not a database" * 100})
+    report = checkout.sweep()
+    assert (report.outcome, checkout.slack.calls) == ("failed", [])
+    assert "file is not a database" in report.notes[0]
+
+
+def test_a_source_that_is_down_is_skipped_and_the_others_are_swept(world):
+    world.configure(SLACK, GITHUB, EMAIL)
+    ts, number, uid = world.post(), world.repo.open_issue("Wrong total"), world.mailbox.deliver(mail())
+    world.slack.intercept(lambda _: True, answer(503), times=None)
+    world.mailbox.down = True
+
+    report = world.sweep()
+
+    assert (report.outcome, world.repo.labels(number), list(world.requirements)) == ("partial", ["ack"], ["R1"])
+    assert sorted(note.split()[0] for note in report.notes if "was skipped" in note) == ["mail", "slack"]
+    assert world.state_file["last_run"]["outcome"] == "partial"
+
+    world.slack.heal()
+    world.mailbox.down = False
+    assert world.sweep().outcome == "completed"
+    assert (world.reactions(ts), world.mailbox.flags(uid)) == ({"eyes"}, {"Swept"})
+
+
+def test_a_source_down_for_weeks_keeps_its_start(stack, clock):
+    stack.configure(SLACK)
+    ts = stack.post()
+    stack.set_credentials(SLACK_BOT_TOKEN="")
+    assert "slack was skipped: SLACK_BOT_TOKEN is not set." in stack.sweep().notes
+    clock.shift(timedelta(days=45))
+    stack.set_credentials(SLACK_BOT_TOKEN=stack.slack.token)
+    stack.sweep()
+    assert stack.reactions(ts) == {"eyes"}
+
+
+def test_a_refused_commit_is_partial_and_stays_owed(world):
+    world.configure(SLACK)
+    world.post()
+    head = world.head()
+    if hasattr(world, "root"):
+        world.write({".git/hooks/pre-commit": "#!/bin/sh\necho 'lint failed' >&2\nexit 1\n"})
+        (hook := world.root / ".git/hooks/pre-commit").chmod(0o755)
+        allow = hook.unlink
+    else:
+        world.repo.protected.add("main")
+        allow = world.repo.protected.clear
+
+    report = world.sweep()
+
+    assert (report.outcome, world.head(), world.table.lease()) == ("partial", head, None)
+    assert report.notes[-1].startswith("The commit failed")
+    assert [run["outcome"] for run in world.runs] == ["partial"]
+
+    allow()
+    report = world.sweep()
+    assert (report.outcome, world.changed_files(report.commit), len(world.slack.writes)) == (
+        "completed",
+        [STATE, PLAN],
+        1,
+    )
+
+
+@pytest.mark.parametrize(
+    ("phase", "broken"),
+    [
+        ("Begin", "feedback_sweep.phases.begin.enrol"),
+        ("Breaker", "feedback_sweep.phases.breaker.standing_deferral"),
+        ("Verify", "feedback_sweep.phases.verify.record_merge_claims"),
+        ("Reconcile", "feedback_sweep.phases.reconcile._numbers_in_plan"),
+    ],
+)
+def test_a_handler_that_throws_ends_in_wrap_up_and_leaks_no_message(stack, phase, broken):
+    stack.configure(SLACK)
+    ts = stack.post()
+    with patch(broken, side_effect=KeyError("MARKER")):
+        report = stack.sweep()
+
+    assert (report.outcome, stack.table.lease()) == ("failed", None)
+    assert any(note.startswith("The run stopped: KeyError at ") for note in report.notes)
+    assert stack.states_entered()[-4:] == [phase, "WrapUp", "Failed?", "Failed"]
+    assert "MARKER" not in str(stack.history())
+    assert [run["outcome"] for run in stack.runs] == ["failed"]
+
+    assert stack.sweep().outcome == "completed"
+    assert (list(stack.requirements.values()), len(stack.slack.writes)) == ([f"slack:{ts}"], 1)
+
+
+@pytest.mark.parametrize("method", ["fetch", "add_mark"])
+def test_a_crash_in_one_source_costs_the_others_nothing(stack, method):
+    stack.configure(SLACK, GITHUB)
+    stack.post()
+    number = stack.repo.open_issue("Wrong total")
+    with patch(f"feedback_sweep.sources.slack.source.SlackSource.{method}", side_effect=KeyError):
+        report = stack.sweep()
+    assert (report.outcome, stack.repo.labels(number), stack.table.lease()) == ("failed", ["ack"], None)
+    assert "gh:acme/app#1" in stack.requirements.values()
+
+
+def test_if_wrap_up_itself_fails_the_next_run_reclaims_the_lease(stack):
+    stack.configure(SLACK)
+    stack.post()
+    with patch("feedback_sweep.phases.publish.plan_regions", side_effect=KeyError):
+        report = stack.sweep()
+    assert (report.outcome, "without wrapping up" in report.notes[0]) == ("failed", True)
+
+    report = stack.sweep()
+    assert (report.outcome, report.notes[0][:15], list(stack.requirements)) == ("completed", "STALE-RECLAIMED", ["R1"])
+
+
+def test_every_handler_can_run_twice(world):
+    def twice(handler, event, context):
+        handler(json.loads(json.dumps(event)), context)
+        return handler(event, context)
+
+    world.configure(SLACK, GITHUB, EMAIL)
+    ts = world.post()
+    world.post(f"Fixed in {world.repo.commit({'fix.py': 'fixed'}, 'Fix')}", TEAMMATE, thread_ts=ts)
+    world.repo.open_issue("Wrong total")
+    world.mailbox.deliver(mail())
+    for function in FUNCTIONS:
+        world.wrap_handler(f"{function}Function", twice)
+    head = world.head()
+
+    report = world.sweep()
+
+    assert report.outcome == "completed"
+    assert [(counts.new, counts.acknowledged) for counts in report.counts.values()] == [(1, 1)] * 3
+    assert (len(world.slack.writes), len(world.label_writes), len(world.mailbox.writes)) == (2, 1, 1)
+    assert (list(world.requirements), len(world.runs), world.table.lease()) == (["R1", "R2"], 1, None)
+    assert head != report.commit == world.head()
+
+
+def test_a_wrap_up_that_dies_after_its_commit_makes_no_second_one(stack):
+    stack.configure(SLACK)
+    stack.post()
+    commits = len(stack.repo.log())
+    with patch("feedback_sweep.phases.publish.digest", side_effect=[KeyError, "digest"]):
+        assert stack.sweep().outcome == "completed"
+    assert len(stack.repo.log()) == commits + 1
+
+
+def test_a_rate_limit_is_waited_out_by_the_state_machine(stack):
+    stack.configure(SLACK, GITHUB)
+    ts, number = stack.post(), stack.repo.open_issue("Wrong total")
+    limited = answer(429, {"Retry-After": "1"}, ok=False, error="ratelimited")
+    stack.slack.intercept(named("conversations.history"), limited)
+    stack.github.intercept(
+        is_write, answer(403, {"Retry-After": "1"}, message="You have exceeded a secondary rate limit")
+    )
+    stack.github.intercept(named("/pulls"), answer(429, {"Retry-After": "1"}))
+
+    assert stack.sweep().outcome == "completed"
+
+    assert {"WaitToFetch", "WaitToAcknowledge", "WaitToVerify"} <= set(stack.states_entered())
+    assert (stack.reactions(ts), stack.repo.labels(number)) == ({"eyes"}, ["ack"])
+
+
+def test_a_wait_that_would_outlast_the_run_is_left_to_the_next(stack):
+    stack.configure(GITHUB)
+    number = stack.repo.open_issue("Wrong total")
+    exhausted = {"x-ratelimit-remaining": "0", "x-ratelimit-reset": str(int(ago(minutes=-55).timestamp()))}
+    stack.github.intercept(is_write, answer(403, exhausted, message="API rate limit exceeded"))
+
+    report = stack.sweep()
+
+    assert (report.outcome, stack.cursor("gh"), list(stack.requirements)) == ("partial", None, ["R1"])
+    assert "WaitToAcknowledge" not in stack.states_entered()
+    assert (stack.sweep().outcome, stack.repo.labels(number)) == ("completed", ["ack"])
+
+
+def test_handlers_that_are_always_short_of_time_still_finish(stack):
+    stack.configure(SLACK, GITHUB, EMAIL)
+    stack.slack.page_size = stack.github.page_size = 2
+    fix = stack.repo.commit({"fix.py": "fixed"}, "Fix")
+    for _ in range(3):
+        stack.post(f"Fixed in {fix}", TEAMMATE, thread_ts=stack.post())
+        stack.repo.open_issue("Wrong total")
+        stack.mailbox.deliver(mail())
+    for function in ("Fetch", "Acknowledge", "Verify"):
+        stack.wrap_handler(f"{function}Function", lambda handler, *call: handler(*call), timeout_seconds=1)
+
+    report = stack.sweep()
+
+    assert report.outcome == "completed"
+    assert [counts.acknowledged for counts in report.counts.values()] == [3, 3, 3]
+    assert (len(report.closed), stack.states_entered().count("Acknowledge")) == (3, 9)
+
+
+def test_an_unfinished_fetch_moves_no_cursor(stack):
+    stack.configure(SLACK)
+    stack.slack.page_size = 1
+    older, newer = stack.post(), stack.post()
+    stack.slack.intercept(lambda call: "cursor" in call.params, answer(429, {"Retry-After": "3000"}, ok=False))
+
+    assert stack.sweep().outcome == "partial"
+    assert (stack.reactions(newer), stack.cursor("slack"), list(stack.items)) == ({"eyes"}, None, [f"slack:{newer}"])
+
+    stack.sweep()
+    assert (stack.reactions(older), stack.cursor("slack")) == ({"eyes"}, newer)

@@ -1,0 +1,147 @@
+"""The plan and the commit."""
+
+import stat
+from datetime import timedelta
+
+import yaml
+
+from tests.support.builders import CHANNEL, PLAN, SLACK, STATE, ago, answer, git, meanwhile, named
+
+NOTES_END = "<!-- human-notes:end -->"
+
+
+def with_note(plan, note):
+    return plan.replace(NOTES_END, f"{note}\n{NOTES_END}")
+
+
+def test_notes_survive_and_numbers_are_never_reused(world):
+    world.configure(SLACK)
+    first, second = world.post(), world.post()
+    world.sweep()
+    world.commit({PLAN: with_note(world.plan, "### Summary\nDo R1 first. **R99**") + "\n## Appendix\n\nOurs.\n"})
+    world.slack.delete(CHANNEL, second)
+    world.sweep()
+    third = world.post()
+
+    report = world.sweep()
+
+    assert world.requirements == {"R1": f"slack:{first}", "R3": f"slack:{third}"}
+    assert f"### Summary\nDo R1 first. **R99**\n{NOTES_END}" in world.plan
+    assert world.plan.endswith("\n## Appendix\n\nOurs.\n")
+    assert world.changed_files(report.commit) == [STATE, PLAN]
+
+
+def test_a_sweep_on_a_later_day_with_nothing_new_commits_nothing(stack, clock):
+    stack.configure(SLACK)
+    stack.post()
+    stack.sweep()
+    assert stack.repo.log()[0] == f"docs(sweep): feedback sweep {ago().date()}"
+    clock.shift(timedelta(days=2))
+    stack.assert_idle()
+
+
+def test_an_unrelated_plan_is_archived_untouched_beside_an_earlier_archive(world):
+    earlier, archive = (PLAN.replace(".md", f"-{ago().date()}{suffix}.md") for suffix in ("", "-2"))
+    theirs = b"---\nproduct_contract_source: feedback-sweep\nartifact_readiness: implementation-ready\n---\n\xff"
+    world.configure(SLACK)
+    world.commit({PLAN: theirs, earlier: "Earlier"})
+
+    report = world.sweep()
+
+    assert (world.read(archive), world.read(earlier)) == (theirs, b"Earlier")
+    assert world.changed_files(report.commit) == sorted([STATE, PLAN, archive])
+    assert archive in report.notes[-1]
+    world.assert_idle()
+
+
+def test_a_plan_with_damaged_markers_is_archived_and_its_numbers_kept(stack):
+    stack.configure(SLACK)
+    stack.post()
+    stack.sweep()
+    damaged = stack.plan.replace(NOTES_END, "")
+    stack.commit({PLAN: damaged})
+    stack.sweep()
+    assert stack.read(PLAN.replace(".md", f"-{ago().date()}.md")) == damaged.encode()
+    assert list(stack.requirements) == ["R1"]
+
+
+def test_numbers_in_a_plan_that_is_older_than_the_store_stand(stack):
+    stack.configure(SLACK)
+    stack.sweep()
+    other, listed = stack.post(), stack.post()
+    stack.commit({PLAN: stack.plan.replace("- No open items.", f"- **R7** — Export · state `slack:{listed}`")})
+    stack.sweep()
+    assert stack.requirements == {"R7": f"slack:{listed}", "R8": f"slack:{other}"}
+
+
+def test_what_a_person_commits_during_our_commit_survives(stack):
+    stack.configure(SLACK)
+    stack.sweep()
+    stack.post()
+    theirs = {PLAN: with_note(stack.plan, "Just in time"), "app.py": "print()"}
+    stack.github.intercept(named("PATCH"), meanwhile(lambda: stack.commit(theirs)))
+
+    assert stack.sweep().outcome == "completed"
+
+    assert ("Just in time" in stack.plan, list(stack.requirements), stack.read("app.py")) == (True, ["R1"], b"print()")
+
+
+def test_a_ref_update_whose_reply_is_lost_is_one_commit(stack):
+    stack.configure(SLACK)
+    commits = len(stack.repo.log())
+    stack.github.intercept(named("PATCH"), answer(502), after=True)
+    report = stack.sweep()
+    assert (report.outcome, report.commit, len(stack.repo.log())) == ("completed", stack.head(), commits + 1)
+
+
+def test_a_stack_commits_to_sweep_branch_and_reads_config_from_the_default(stack):
+    stack.configure(SLACK, sweep_branch="team/feedback")
+    assert "has no branch 'team/feedback'" in stack.sweep().notes[0]
+    stack.repo.commit({".odin/config.yaml": "feedback_sources: []"}, "Branch", branch="team/feedback")
+    stack.post()
+    head = stack.head()
+    stack.sweep()
+    assert (stack.head(), b"**R1**" in stack.repo.read(PLAN, "team/feedback")) == (head, True)
+
+
+def test_a_checkout_leaves_a_persons_work_alone_and_never_pushes(checkout):
+    checkout.configure(SLACK)
+    checkout.commit({"edited.py": "1"})
+    checkout.write({"staged.py": "staged", "edited.py": "2", "docs/plans/other.md": "untracked"})
+    git(checkout.root, "add", "staged.py")
+    before, remote_head = git(checkout.root, "status", "--porcelain", "-uall"), checkout.repo.head()
+    checkout.post()
+
+    report = checkout.sweep()
+
+    assert checkout.changed_files(report.commit) == [STATE, PLAN]
+    assert (git(checkout.root, "status", "--porcelain", "-uall"), checkout.repo.head()) == (before, remote_head)
+
+
+def test_a_checkout_in_the_middle_of_a_merge_is_not_committed_to(checkout):
+    checkout.configure(SLACK)
+    checkout.write({".git/MERGE_HEAD": checkout.head()})
+    report = checkout.sweep()
+    assert (report.outcome, checkout.read(PLAN)) == ("partial", None)
+
+
+def test_an_ignored_state_file_is_written_but_not_committed(checkout):
+    checkout.configure(SLACK)
+    checkout.commit({".gitignore": "docs/feedback-sweep/\n"})
+    report = checkout.sweep()
+    assert (checkout.changed_files(report.commit), checkout.state_file["schema_version"]) == ([PLAN], 1)
+    checkout.assert_idle()
+
+
+def test_machine_local_state_is_never_committed(world, tmp_path):
+    outside = tmp_path / "private" / "state.yml"
+    world.configure(SLACK, sweep_state_path=str(outside))
+    ts = world.post()
+
+    assert world.changed_files(world.sweep().commit) == [PLAN]
+
+    assert outside.exists() == hasattr(world, "root")
+    if outside.exists():
+        assert list(yaml.safe_load(outside.read_bytes())["items"]) == [f"slack:{ts}"]
+        assert stat.S_IMODE(outside.stat().st_mode) == 0o600
+    world.assert_idle()
