@@ -16,9 +16,7 @@ from feedback_sweep.repository.git import Git
 from feedback_sweep.repository.github_history import GitHubHistory
 from feedback_sweep.repository.working_tree import WorkingTree
 
-_REMOTE_URL = re.compile(
-    r"(?:[a-z+]+://)?(?:[^/@]+@)?(?P<host>[^/:]+)(?::[0-9]+)?[:/](?P<slug>[\w.-]+/[\w.-]+?)(?:\.git)?/?"
-)
+_REMOTE_URL = re.compile(r"(?:[a-z+]+://)?(?:[^/@]+@)?(?P<host>[^/:]+)(?::[0-9]+)?[:/](?P<slug>.+?)(?:\.git)?/?")
 
 
 class Checkout:
@@ -129,4 +127,4 @@ def github_slug(git: Git, api_url: str, issue_repositories: set[str]) -> str | N
         return next(iter(issue_repositories)) if len(issue_repositories) == 1 else None
     # `github` in the name also covers the host aliases that people keep in their ssh config.
     is_github = "github" in match["host"] or match["host"] == (urlsplit(api_url).hostname or "").removeprefix("api.")
-    return match["slug"] if is_github else None
+    return match["slug"] if is_github and re.fullmatch(r"[\w.-]+/[\w.-]+", match["slug"]) else None

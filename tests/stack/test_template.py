@@ -1,0 +1,83 @@
+import importlib.metadata
+import json
+import re
+import subprocess
+import sys
+
+import yaml
+
+from feedback_sweep.model import errors
+from feedback_sweep_cli.engine.template import STACK_ROOT, definition, resources, template
+from feedback_sweep_cli.execution import SWEEP_MACHINE
+
+MACHINE = resources("AWS::Serverless::StateMachine")[SWEEP_MACHINE]
+DEFINITION = (STACK_ROOT / MACHINE["DefinitionUri"]).read_text(encoding="utf-8")
+
+
+def walk(node):
+    if isinstance(node, dict):
+        yield node
+    for child in node.values() if isinstance(node, dict) else node if isinstance(node, list) else ():
+        yield from walk(child)
+
+
+def test_the_definition_the_substitutions_the_role_and_the_functions_agree():
+    functions = set(resources("AWS::Serverless::Function"))
+    may_invoke = MACHINE["Policies"][0]["Statement"][0]["Resource"]
+    assert set(re.findall(r"\$\{(\w+)\}", DEFINITION)) == set(MACHINE["DefinitionSubstitutions"]) == functions
+    assert {each["GetAtt"].removesuffix(".Arn") for each in may_invoke} == functions
+    assert "${" not in definition(SWEEP_MACHINE, str)
+
+
+def test_every_failure_of_a_task_or_a_map_leads_to_wrap_up():
+    states = yaml.safe_load(DEFINITION)["States"]
+    fallible = {name: state for name, state in states.items() if state["Type"] in ("Task", "Map") and name != "WrapUp"}
+    assert len(fallible) == 6
+    for state in fallible.values():
+        caught = {error: catch["Next"] for catch in state["Catch"] for error in catch["ErrorEquals"]}
+        assert caught == {"States.ALL": "WrapUp", "States.DataLimitExceeded": "WrapUp"}
+
+
+def test_the_errors_that_the_definition_names_exist():
+    named = {
+        error for node in walk(yaml.safe_load(DEFINITION)) for error in node.get("ErrorEquals", ()) if "." not in error
+    }
+    assert "LeaseLost" in named
+    assert all(issubclass(getattr(errors, name), errors.SweepError) for name in named)
+
+
+def test_no_role_is_granted_a_wildcard():
+    grants = [node for node in walk(template()) if node.get("Effect") == "Allow"]
+    assert len(grants) == 4
+    assert not any("*" in json.dumps(grant["Action"]) or grant["Resource"] == "*" for grant in grants)
+
+
+def test_scratch_is_private_encrypted_and_expires():
+    bucket = resources("AWS::S3::Bucket")["ScratchBucket"]
+    assert list(bucket["PublicAccessBlockConfiguration"].values()) == [True] * 4
+    assert ("BucketEncryption" in bucket, "VersioningConfiguration" in bucket) == (True, False)
+    assert bucket["LifecycleConfiguration"]["Rules"][0]["ExpirationInDays"] == 1
+
+
+def test_the_schedules_input_starts_a_sweep(stack):
+    stack.configure()
+    assert stack.sweep(json.loads(MACHINE["Events"]["OnSchedule"]["Properties"]["Input"])).outcome == "completed"
+
+
+def test_a_stack_imports_nothing_that_only_a_checkout_installs():
+    script = """
+import importlib, pkgutil, sys
+sys.modules.update(dict.fromkeys(["filelock", "moto", "werkzeug", "feedback_sweep_cli", "mypy_boto3_dynamodb"]))
+import feedback_sweep
+names = [each.name for each in pkgutil.walk_packages(feedback_sweep.__path__, "feedback_sweep.")]
+print(len([importlib.import_module(name) for name in names if name != "feedback_sweep.homes.checkout"]))
+"""
+    assert int(subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout) > 50
+
+
+def test_the_tests_run_on_the_versions_that_the_layer_ships():
+    pins = re.findall(
+        r"^(\S+)==(\S+)$", (STACK_ROOT / "layers/core/requirements.txt").read_text(encoding="utf-8"), re.M
+    )
+    assert pins
+    assert [(name, importlib.metadata.version(name)) for name, _ in pins] == pins
