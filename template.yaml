@@ -26,6 +26,7 @@ Globals:
       - !Ref CoreLayer
     Environment:
       Variables:
+        SWEEP_STACK: !Ref AWS::StackName
         SWEEP_TABLE: !Ref StateTable
         SWEEP_SECRET: !Ref CredentialsSecret
         SWEEP_REPOSITORY: !Ref Repository

@@ -30,10 +30,13 @@ States:
     Retry:
       - ErrorEquals: [LeaseLost, StateUnwritable, CorruptState]
         MaxAttempts: 0
+      - ErrorEquals: [Lambda.TooManyRequestsException, Lambda.ServiceException, Lambda.SdkClientException]
+        IntervalSeconds: 2
+        MaxAttempts: 5
+        JitterStrategy: FULL
       - ErrorEquals: [States.ALL]
         IntervalSeconds: 1
         MaxAttempts: 2
-        BackoffRate: 2
     Catch:
       - ErrorEquals: [States.DataLimitExceeded]
         ResultPath: $.failure
@@ -76,12 +79,18 @@ States:
           Retry:
             - ErrorEquals: [LeaseLost, StateUnwritable]
               MaxAttempts: 0
+            - ErrorEquals: [Lambda.TooManyRequestsException, Lambda.ServiceException, Lambda.SdkClientException]
+              IntervalSeconds: 2
+              MaxAttempts: 5
+              JitterStrategy: FULL
             - ErrorEquals: [States.ALL]
               IntervalSeconds: 1
               MaxAttempts: 2
-              BackoffRate: 2
           Catch:
-            - ErrorEquals: [HandlerCrashed, Unavailable, Lambda.Unknown, Sandbox.Timedout, Runtime.OutOfMemory]
+            - ErrorEquals: [LeaseLost, StateUnwritable]
+              ResultPath: $.failure
+              Next: FetchStopped
+            - ErrorEquals: [States.ALL]
               ResultPath: $.failure
               Next: FetchFailed
           Next: FetchAgain?
@@ -102,6 +111,10 @@ States:
             source.$: $.source
             reach.$: $.reach
           End: true
+        FetchStopped:
+          Type: Fail
+          ErrorPath: $.failure.Error
+          CausePath: $.failure.Cause
         FetchFailed:
           Type: Pass
           Parameters:
@@ -128,10 +141,13 @@ States:
     Retry:
       - ErrorEquals: [LeaseLost, StateUnwritable]
         MaxAttempts: 0
+      - ErrorEquals: [Lambda.TooManyRequestsException, Lambda.ServiceException, Lambda.SdkClientException]
+        IntervalSeconds: 2
+        MaxAttempts: 5
+        JitterStrategy: FULL
       - ErrorEquals: [States.ALL]
         IntervalSeconds: 1
         MaxAttempts: 2
-        BackoffRate: 2
     Catch:
       - ErrorEquals: [States.DataLimitExceeded]
         ResultPath: $.failure
@@ -163,12 +179,18 @@ States:
           Retry:
             - ErrorEquals: [LeaseLost, StateUnwritable]
               MaxAttempts: 0
+            - ErrorEquals: [Lambda.TooManyRequestsException, Lambda.ServiceException, Lambda.SdkClientException]
+              IntervalSeconds: 2
+              MaxAttempts: 5
+              JitterStrategy: FULL
             - ErrorEquals: [States.ALL]
               IntervalSeconds: 1
               MaxAttempts: 2
-              BackoffRate: 2
           Catch:
-            - ErrorEquals: [HandlerCrashed, Unavailable, Lambda.Unknown, Sandbox.Timedout, Runtime.OutOfMemory]
+            - ErrorEquals: [LeaseLost, StateUnwritable]
+              ResultPath: $.failure
+              Next: AcknowledgeStopped
+            - ErrorEquals: [States.ALL]
               ResultPath: $.failure
               Next: AcknowledgeFailed
           Next: AcknowledgeAgain?
@@ -188,6 +210,10 @@ States:
           Parameters:
             source.$: $.source
           End: true
+        AcknowledgeStopped:
+          Type: Fail
+          ErrorPath: $.failure.Error
+          CausePath: $.failure.Cause
         AcknowledgeFailed:
           Type: Pass
           Parameters:
@@ -214,17 +240,21 @@ States:
     Retry:
       - ErrorEquals: [LeaseLost, StateUnwritable]
         MaxAttempts: 0
+      - ErrorEquals: [Lambda.TooManyRequestsException, Lambda.ServiceException, Lambda.SdkClientException]
+        IntervalSeconds: 2
+        MaxAttempts: 5
+        JitterStrategy: FULL
       - ErrorEquals: [States.ALL]
         IntervalSeconds: 1
         MaxAttempts: 2
-        BackoffRate: 2
     Catch:
-      - ErrorEquals: [States.DataLimitExceeded]
+      - ErrorEquals: [LeaseLost, StateUnwritable, States.DataLimitExceeded]
         ResultPath: $.failure
         Next: WrapUp
+      # New reports still belong in the plan when fixes cannot be verified.
       - ErrorEquals: [States.ALL]
         ResultPath: $.failure
-        Next: WrapUp
+        Next: Reconcile
     Next: VerifyAgain?
   VerifyAgain?:
     Type: Choice
@@ -248,10 +278,13 @@ States:
     Retry:
       - ErrorEquals: [LeaseLost, StateUnwritable]
         MaxAttempts: 0
+      - ErrorEquals: [Lambda.TooManyRequestsException, Lambda.ServiceException, Lambda.SdkClientException]
+        IntervalSeconds: 2
+        MaxAttempts: 5
+        JitterStrategy: FULL
       - ErrorEquals: [States.ALL]
         IntervalSeconds: 1
         MaxAttempts: 2
-        BackoffRate: 2
     Catch:
       - ErrorEquals: [States.DataLimitExceeded]
         ResultPath: $.failure
@@ -274,10 +307,13 @@ States:
         reached.$: $
     OutputPath: $.Payload
     Retry:
+      - ErrorEquals: [Lambda.TooManyRequestsException, Lambda.ServiceException, Lambda.SdkClientException]
+        IntervalSeconds: 2
+        MaxAttempts: 5
+        JitterStrategy: FULL
       - ErrorEquals: [States.ALL]
         IntervalSeconds: 1
         MaxAttempts: 2
-        BackoffRate: 2
     Next: Failed?
 
   # The report is the output of an execution that succeeds, and the cause of one that fails.

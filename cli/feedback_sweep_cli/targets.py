@@ -8,7 +8,8 @@ from unittest.mock import patch
 
 import boto3
 
-from feedback_sweep.homes.checkout import CHECKOUT_VARIABLE, alive, checkout_table
+from feedback_sweep.homes import CHECKOUT_VARIABLE
+from feedback_sweep.homes.checkout import alive, checkout_table
 from feedback_sweep.model.errors import ConfigError
 from feedback_sweep.model.report import Report
 from feedback_sweep.repository.git import Git, GitFailed

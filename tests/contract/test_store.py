@@ -5,7 +5,7 @@ import pytest
 from feedback_sweep.model.errors import LeaseLost
 from feedback_sweep.model.run import Note
 from feedback_sweep.storage.lease import Writer
-from feedback_sweep.storage.run_log import RunLog, recorded_runs
+from feedback_sweep.storage.run_log import RunLog
 from feedback_sweep.storage.store import LAST_REQUIREMENT, StateStore
 
 EVIDENCE = {"fix_ref": "#1", "verified_merge_sha": "a" * 40, "verified_at": "2026-06-01T00:00:00Z"}
@@ -157,4 +157,4 @@ def test_a_run_is_recorded_without_the_lease_and_says_each_thing_once(table):
         log.note(Note(text=text))
     assert [note.text for note in log.notes()] == ["b", "a"]
     log.record({"outcome": "partial"})
-    assert (recorded_runs(table), log.notes(), table.lease()) == ([{"outcome": "partial"}], [], None)
+    assert (log.recorded(), log.notes(), table.lease()) == ({"outcome": "partial"}, [], None)

@@ -104,3 +104,18 @@ def test_no_mail_is_too_malformed_to_be_a_report(headers, body):
     read = read_mail(b"".join(name + b": " + b"".join(scraps) + b"\n" for name, scraps in headers) + b"\n" + body)
     assert read.subject
     assert len(read.fingerprint) == 16
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        b"Content-Type: text/plain; name*",
+        b"X: y\nFrom: " + b"(" * 2000,
+        b"Content-Type: text/plain" + b";a=b" * 20_000,
+        b"Content-Type: message/rfc822\n\n" * 1500,
+    ],
+    ids=["parameter", "comments", "long", "nested"],
+)
+def test_mail_that_breaks_the_parser_keeps_its_subject_and_id(headers):
+    read = read_mail(b"Subject: Help\nMessage-ID: <a@x.org>\n" + headers + b"\n\ntext")
+    assert (read.subject, read.message_id) == ("Help", "a@x.org")

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from feedback_sweep.model.claims import named_by
 from feedback_sweep.model.item import Item
+from feedback_sweep.model.trailers import named_by
 from feedback_sweep.render.plan import plan_regions
 from feedback_sweep.render.plan_file import ITEMS_END, ITEMS_START, NOTES_END, NOTES_START, NotOurPlan, PlanFile
 from feedback_sweep.render.untrusted import inert
@@ -17,7 +17,18 @@ DAY, LATER = date(2026, 6, 1), date(2026, 6, 2)
 PIECES = [
     *("\n", "\r", "\u2028", " ", "`", "```", "\\", "# ", "### Summary", "---", "> ", "- **R9**", "*", "|", "&lt;"),
     *(ITEMS_END, NOTES_START, "<script>", "<img src=x>", "![a](https://x.example)", "[a]: b", "https://x.example"),
-    *("@team", "Sweep-Item: R1", "Fixes #1", "\u202e", "\U000e0041", "\x1b[2J", "word"),
+    *(
+        "@team",
+        "Sweep-Item: R1",
+        "Fixes #1",
+        "\u202e",
+        "\U000e0041",
+        "\x1b[2J",
+        "word",
+        "<\ufe00!--",
+        "<\u200d!--",
+        "]\u200b(",
+    ),
 ]
 hostile = st.lists(st.sampled_from(PIECES), max_size=10).map("".join)
 

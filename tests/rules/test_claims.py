@@ -4,8 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from feedback_sweep.model.claims import claimed_refs, named_by
+from feedback_sweep.model.claims import claimed_refs
 from feedback_sweep.model.fix_ref import CommitRef, PullRef, readings
+from feedback_sweep.model.trailers import named_by
 
 REPO = "acme/app"
 
@@ -19,6 +20,9 @@ REPO = "acme/app"
         ("No worries, fixed in #12", "#12"),
         ("Should be fixed in #12 :tada:", "#12"),
         ("Fix: #12", "#12"),
+        ("The fix has just landed in #12", "#12"),
+        ("Fixed in #12, can you try again?", "#12"),
+        ("Fixed in #12. Tell us if it still fails.", "#12"),
         ("The fix is in #12", "#12"),
         ("#12 fixes this", "#12"),
         ("Fixed by commit `3f2a9c1`", "3f2a9c1"),
@@ -39,6 +43,14 @@ def test_claims(text, ref):
     "text",
     [
         "See #12",
+        "Looks like the regression landed in #12",
+        "This bug shipped in #12",
+        "The fix in #12 broke this",
+        "A different bug was fixed in #12",
+        "I doubt this was fixed by #12",
+        "Was this fixed in #12",
+        "Fixed in #12 - not really",
+        "Fixed in #12. But it was reverted.",
         "Same as #12",
         "Not fixed by #12",
         "This wasn’t fixed in #12",

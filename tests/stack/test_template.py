@@ -35,7 +35,8 @@ def test_every_failure_of_a_task_or_a_map_leads_to_wrap_up():
     assert len(fallible) == 6
     for state in fallible.values():
         caught = {error: catch["Next"] for catch in state["Catch"] for error in catch["ErrorEquals"]}
-        assert caught == {"States.ALL": "WrapUp", "States.DataLimitExceeded": "WrapUp"}
+        assert caught.keys() >= {"States.ALL", "States.DataLimitExceeded"}
+        assert all(after == "WrapUp" or states[after]["Next"] == "WrapUp" for after in caught.values())
 
 
 def test_the_errors_that_the_definition_names_exist():

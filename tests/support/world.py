@@ -9,10 +9,10 @@ from unittest.mock import patch
 import boto3
 import yaml
 
-from feedback_sweep.homes.checkout import CHECKOUT_VARIABLE, alive, checkout_table
+from feedback_sweep.homes import CHECKOUT_VARIABLE
+from feedback_sweep.homes.checkout import alive, checkout_table
 from feedback_sweep.model.clock import utc_now
 from feedback_sweep.storage.lease import Writer
-from feedback_sweep.storage.run_log import recorded_runs
 from feedback_sweep.storage.store import StateStore
 from feedback_sweep_cli.execution import execute, execution_name
 from feedback_sweep_cli.sandbox.stack import emulated_stack
@@ -85,7 +85,7 @@ class World:
 
     @property
     def runs(self):
-        return recorded_runs(self.table)
+        return [record for _, record in self.table.scan("run#")]
 
     @property
     def plan(self):

@@ -85,7 +85,8 @@ def test_a_tripped_batch_waits_for_approval_and_later_arrivals_do_not(world):
     report = world.sweep()
 
     assert (report.outcome, world.slack.writes, world.repo.labels(number)) == ("completed", [], ["ack"])
-    assert any("`feedback-sweep approve slack`" in note for note in report.notes)
+    where = "" if hasattr(world, "root") else " --stack feedback-sweep"
+    assert report.notes[-1].endswith(f"`feedback-sweep approve slack{where}`")
     assert "`feedback-sweep approve slack`" in world.questions
     assert (world.cursor("slack"), len(world.requirements)) == (batch[-1], 4)
 

@@ -85,11 +85,11 @@ def test_bounces_auto_replies_html_and_quoted_threads(checkout, inbox):
 
 def test_filed_mail_stays_open_and_deleted_mail_is_gone(checkout, inbox):
     names = ("filed", "nameless", "trashed", "expunged")
-    uids = {name: inbox.deliver(mail(name, id=name != "nameless" and f"{name}@x.org")) for name in names}
+    uids = {name: inbox.deliver(mail(name, id=name != "nameless" and f"{{{name}}}@x.org")) for name in names}
     checkout.sweep()
     inbox.move(uids["filed"], "Archive"), inbox.move(uids["nameless"], "Archive"), inbox.move(uids["trashed"], "Trash")
     inbox.delete(uids["expunged"])
-    checkout.merge("Sweep-Item: mail:filed@x.org")
+    checkout.merge("Sweep-Item: mail:{filed}@x.org")
 
     checkout.sweep()
 
@@ -111,7 +111,13 @@ def test_since_bounds_the_backlog_but_not_mail_filed_here_later(checkout, inbox)
 def test_lists_and_forms_are_reports_but_robots_and_our_own_mail_are_not(checkout):
     checkout.mailbox.deliver(mail("Through a list", List_Id="<support.example.com>", Precedence="bulk"))
     checkout.mailbox.deliver(
-        mail("Form", From="feedback@example.com", Reply_To="c@x.org", Auto_Submitted="auto-generated")
+        mail(
+            "Form",
+            From="feedback@example.com",
+            To="team@example.com",
+            Reply_To="c@x.org",
+            Auto_Submitted="auto-generated",
+        )
     )
     checkout.mailbox.deliver(mail("Cron", Auto_Submitted="auto-generated"))
     checkout.mailbox.deliver(mail("Our answer", From="feedback@example.com", To="c@x.org"))

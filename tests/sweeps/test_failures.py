@@ -217,7 +217,8 @@ def test_a_handler_that_throws_ends_in_wrap_up_and_leaks_no_message(stack, phase
 
     assert (report.outcome, stack.table.lease()) == ("failed", None)
     assert any(note.startswith("The run stopped: KeyError at ") for note in report.notes)
-    assert stack.states_entered()[-4:] == [phase, "WrapUp", "Failed?", "Failed"]
+    assert stack.states_entered()[-3:] == ["WrapUp", "Failed?", "Failed"]
+    assert (b"**R1**" in (stack.read(PLAN) or b"")) == (phase == "Verify")
     assert "MARKER" not in str(stack.history())
     assert [run["outcome"] for run in stack.runs] == ["failed"]
 
@@ -239,7 +240,7 @@ def test_a_crash_in_one_source_costs_the_others_nothing(stack, method):
 def test_if_wrap_up_itself_fails_the_next_run_reclaims_the_lease(stack):
     stack.configure(SLACK)
     stack.post()
-    with patch("feedback_sweep.phases.publish.plan_regions", side_effect=KeyError):
+    with patch("feedback_sweep.phases.wrap_up._WrapUp.finish", side_effect=KeyError):
         report = stack.sweep()
     assert (report.outcome, "without wrapping up" in report.notes[0]) == ("failed", True)
 
@@ -274,7 +275,7 @@ def test_a_wrap_up_that_dies_after_its_commit_makes_no_second_one(stack):
     stack.configure(SLACK)
     stack.post()
     commits = len(stack.repo.log())
-    with patch("feedback_sweep.phases.publish.digest", side_effect=[KeyError, "digest"]):
+    with patch("feedback_sweep.storage.run_log.RunLog.record", side_effect=[KeyError, None]):
         assert stack.sweep().outcome == "completed"
     assert len(stack.repo.log()) == commits + 1
 
@@ -337,3 +338,26 @@ def test_an_unfinished_fetch_moves_no_cursor(stack):
 
     stack.sweep()
     assert (stack.reactions(older), stack.cursor("slack")) == ({"eyes"}, newer)
+
+
+def test_nothing_that_goes_wrong_in_publishing_blocks_the_record_or_the_release(checkout):
+    checkout.configure(SLACK)
+    with patch("feedback_sweep.phases.publish.plan_regions", side_effect=KeyError("MARKER")):
+        assert checkout.sweep().notes[-1].startswith("Nothing was committed: KeyError at ")
+    (checkout.root / PLAN).mkdir(parents=True)
+    assert checkout.sweep().notes == [f"Nothing was committed: {PLAN} cannot be read: Is a directory."]
+    assert ([run["outcome"] for run in checkout.runs], checkout.table.lease()) == (["failed", "failed"], None)
+
+
+def test_a_stack_whose_token_is_refused_says_so(stack):
+    stack.set_credentials(GITHUB_TOKEN="revoked")
+    assert stack.sweep().notes == ["The run stopped: GitHub answered 401 for acme/app (Bad credentials)."]
+
+
+def test_a_retry_after_an_unrecorded_mark_does_not_send_it_again(stack):
+    stack.configure(SLACK)
+    failing, unrecorded = stack.post(), stack.post()
+    stack.slack.intercept(lambda call: call.is_write and call.params["timestamp"] == failing, answer(500), times=None)
+    with patch("feedback_sweep.model.frontier.Frontier.release", side_effect=[KeyError, None]):
+        stack.sweep()
+    assert [call.params["timestamp"] for call in stack.slack.writes].count(unrecorded) == 1

@@ -261,3 +261,48 @@ def test_the_remotes_default_branch_outranks_main(checkout):
     claimed(checkout, f"Fixed in {on_trunk}"), claimed(checkout, f"Fixed in {on_main}")
     checkout.sweep()
     assert statuses(checkout) == ["closed", "fix_pending"]
+
+
+def test_a_teammate_can_take_a_claim_back(stack):
+    stack.configure(SLACK)
+    ts = claimed(stack, f"Fixed in #{stack.merge()[0]}")
+    stack.post("Sorry, that didn't fix it.", TEAMMATE, thread_ts=ts)
+    stack.sweep()
+    assert statuses(stack) == ["in_plan"]
+
+
+def test_no_claim_from_before_a_reopening_closes_the_issue_but_a_later_one_does(stack, clock):
+    stack.configure(GITHUB)
+    number = stack.repo.open_issue("Wrong total")
+    stack.sweep()
+    failed = stack.repo.commit({"a.py": "a"}, f"Fix #{number}\n\nSweep-Item: R1")
+    stack.repo.comment(number, f"Fixed in {failed}", association="OWNER")
+    clock.shift(timedelta(minutes=1))
+    stack.repo.reopen_issue(number)
+    stack.sweep()
+    stack.repo.close_issue(number)
+    stack.sweep()
+    assert statuses(stack) == ["in_plan"]
+
+    clock.shift(timedelta(minutes=1))
+    stack.repo.comment(number, f"Fixed in #{stack.merge()[0]}", association="OWNER")
+    stack.sweep()
+    assert statuses(stack) == ["closed"]
+
+    clock.shift(timedelta(minutes=1))
+    stack.repo.reopen_issue(number)
+    stack.sweep()
+    assert (statuses(stack), "was reopened after it closed" in stack.questions) == (["closed"], True)
+
+
+def test_an_outsider_cannot_close_an_item_by_editing_a_pull_request_long_after_its_merge(stack, clock):
+    stack.configure(SLACK)
+    stack.post()
+    number, _ = stack.merge("A typo")
+    stack.repo.pulls()[number].association = "CONTRIBUTOR"
+    stack.sweep()
+    clock.shift(timedelta(days=3))
+    stack.sweep()
+    stack.repo.edit_issue(number, body="Sweep-Item: R1")
+    stack.sweep()
+    assert (statuses(stack), "without standing" in stack.questions) == (["in_plan"], True)

@@ -145,3 +145,13 @@ def test_machine_local_state_is_never_committed(world, tmp_path):
         assert list(yaml.safe_load(outside.read_bytes())["items"]) == [f"slack:{ts}"]
         assert stat.S_IMODE(outside.stat().st_mode) == 0o600
     world.assert_idle()
+
+
+def test_an_archive_whose_commit_was_refused_goes_in_with_the_next(checkout):
+    checkout.configure(SLACK)
+    checkout.commit({PLAN: "Someone else's plan"})
+    checkout.write({".git/hooks/pre-commit": "#!/bin/sh\nrm $0\nexit 1\n"})
+    (checkout.root / ".git/hooks/pre-commit").chmod(0o755)
+    assert checkout.sweep().outcome == "partial"
+    assert len(checkout.changed_files(checkout.sweep().commit)) == 3
+    assert git(checkout.root, "status", "--porcelain") == ""

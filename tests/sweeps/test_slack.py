@@ -1,8 +1,9 @@
 from datetime import timedelta
+from itertools import count
 
 import pytest
 
-from tests.support.builders import CHANNEL, SLACK, TEAMMATE, ago
+from tests.support.builders import CHANNEL, SLACK, TEAMMATE, ago, answer
 
 
 @pytest.fixture(autouse=True)
@@ -144,3 +145,13 @@ def test_an_emoji_alias_is_read_back_under_its_own_name(stack):
     stack.configure(SLACK | {"ack_action": ":thumbsup:"})
     ts = stack.post(user=TEAMMATE)
     assert (stack.sweep().outcome, stack.reactions(ts)) == ("completed", {"+1"})
+
+
+def test_a_rate_limit_on_looking_up_authors_undoes_little(stack):
+    stack.configure(SLACK | {"ack_action": None})
+    for number in range(30):
+        stack.post(user=f"U{number}")
+    lookups = count(1)
+    limited = answer(429, {"Retry-After": "1"}, ok=False)
+    stack.slack.intercept(lambda call: call.name == "users.info" and next(lookups) % 25 == 0, limited, times=None)
+    assert stack.sweep().counts["slack"].new == 30

@@ -144,7 +144,7 @@ def test_a_fresh_clone_carries_on_from_the_file_alone(checkout):
 
 def report_secrets(world):
     ts = world.post("SECRET", files=[{"id": "F1", "name": "SECRET.png"}])
-    world.post("SECRET https://youtu.be/SECRET", thread_ts=ts)
+    world.post("Fixed in SECRET/SECRET#1 https://youtu.be/SECRET", thread_ts=ts)
     world.repo.comment(world.repo.open_issue("Public title", "SECRET"), "SECRET")
     world.mailbox.deliver(
         mail("Subject line", "SECRET", From="SECRET@example.org", attach=[("SECRET.pdf", "application/pdf")])

@@ -12,7 +12,7 @@ from unittest.mock import patch
 import boto3
 from moto.dynamodb.responses import DynamoHandler
 
-from feedback_sweep.homes.checkout import CHECKOUT_VARIABLE
+from feedback_sweep.homes import CHECKOUT_VARIABLE
 from feedback_sweep.storage.dynamodb import DynamoTable
 from feedback_sweep_cli.engine.template import function_environment, resources
 
@@ -61,6 +61,7 @@ def emulated_stack(repository: str, credentials: Mapping[str, str]) -> Iterator[
     _create_bucket(name)
     secret = boto3.client("secretsmanager").create_secret(Name=name, SecretString=json.dumps(dict(credentials)))
     references = {
+        "AWS::StackName": "feedback-sweep",
         "StateTable": name,
         "ScratchBucket": name,
         "CredentialsSecret": secret["ARN"],

@@ -24,6 +24,11 @@ Query = dict[str, Any]
 PAGE_SIZE = 100
 
 
+def has_standing(posted: Json) -> bool:
+    """Whether the author of an issue, a comment or a pull request is one of the repository's team."""
+    return posted.get("author_association") in ("OWNER", "MEMBER", "COLLABORATOR")
+
+
 class GitHubRefused(Unavailable):
     def __init__(self, status: int, message: str, repository: str) -> None:
         super().__init__(f"GitHub answered {status} for {repository} ({message})")

@@ -1,9 +1,7 @@
 """Logs and metrics. Both carry ids and counts, never customers' text."""
 
 import sys
-import traceback
 from collections.abc import Mapping
-from pathlib import Path
 
 from aws_lambda_powertools import Logger
 from aws_lambda_powertools.metrics import EphemeralMetrics, MetricUnit
@@ -14,12 +12,6 @@ from feedback_sweep.model.run import Outcome
 SERVICE = "feedback-sweep"
 
 logger = Logger(service=SERVICE, stream=sys.stderr)
-
-
-def frames_of(error: BaseException) -> list[str]:
-    """Where an error happened, innermost last. Its message is left out: it may quote a customer."""
-    frames = traceback.extract_tb(error.__traceback__)
-    return [f"{'/'.join(Path(frame.filename).parts[-2:])}:{frame.lineno} in {frame.name}" for frame in frames]
 
 
 def count_run(report: Report) -> None:

@@ -90,6 +90,7 @@ class Repository(History, Protocol):
 class Home(Protocol):
     """Everything outside the phases, for one execution."""
 
+    stack: str | None  # its name, unless this is a checkout
     clock: Clock
     writer: Writer
     store: StateStore

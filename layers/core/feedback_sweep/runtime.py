@@ -9,9 +9,10 @@ from typing import Any
 from aws_lambda_powertools.utilities.typing import LambdaContext
 from pydantic import BaseModel
 
-from feedback_sweep.model.errors import HandlerCrashed, SweepError
+from feedback_sweep.homes import CHECKOUT_VARIABLE
+from feedback_sweep.model.errors import HandlerCrashed, SweepError, Unavailable
 from feedback_sweep.model.run import Execution
-from feedback_sweep.observability import frames_of, logger
+from feedback_sweep.observability import logger
 from feedback_sweep.phases.pace import TimeLeft
 from feedback_sweep.ports import Home
 
@@ -20,7 +21,7 @@ Event = dict[str, Any]
 
 def open_home(execution: Execution) -> Home:
     # Each home imports what only it has: the layer holds no `filelock`, and a checkout needs no DynamoDB.
-    if "SWEEP_CHECKOUT" in os.environ:
+    if CHECKOUT_VARIABLE in os.environ:
         from feedback_sweep.homes.checkout import CheckoutHome
 
         return CheckoutHome(os.environ, execution)
@@ -48,11 +49,12 @@ def task(handle: Callable[[Event, LambdaContext], BaseModel]) -> Callable[[Event
             result = handle(event, context).model_dump(mode="json", by_alias=True)
         except SweepError as error:
             logger.warning("Task stopped", extra=keys | {"error": type(error).__name__, "reason": str(error)})
-            raise error from None
+            # The state machine knows errors by name, and knows none of the adapters' own kinds.
+            raise (Unavailable(str(error)) if isinstance(error, Unavailable) else error) from None
         except Exception as error:
-            frames = frames_of(error)
-            logger.error("Task crashed", extra=keys | {"error": type(error).__name__, "frames": frames})
-            raise HandlerCrashed(f"{type(error).__name__} at {frames[-1]}") from None
+            crash = HandlerCrashed(error)
+            logger.error("Task crashed", extra=keys | {"error": type(error).__name__, "frames": crash.frames})
+            raise crash from None
         logger.info("Task done", extra=keys | {name: result[name] for name in ("reach", "outcome") if name in result})
         return result
 

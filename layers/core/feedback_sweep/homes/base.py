@@ -17,6 +17,8 @@ from feedback_sweep.storage.table import Table
 
 
 class BaseHome(ABC):
+    stack: str | None = None
+
     def __init__(self, table: Table, execution: Execution, host: str) -> None:
         self.clock: Clock = utc_now
         self.writer = Writer(table, f"feedback-sweep/{execution.run_id}@{host}", self.clock)

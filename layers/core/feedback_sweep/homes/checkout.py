@@ -10,6 +10,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from feedback_sweep.credentials import Credentials
+from feedback_sweep.homes import CHECKOUT_VARIABLE
 from feedback_sweep.homes.base import BaseHome
 from feedback_sweep.model.cascade import LOCAL_FILE, resolve_config
 from feedback_sweep.model.errors import ConfigError
@@ -19,8 +20,6 @@ from feedback_sweep.repository.checkout import Checkout, github_slug
 from feedback_sweep.repository.git import Git
 from feedback_sweep.repository.working_tree import WorkingTree
 from feedback_sweep.storage.sqlite import SqliteTable
-
-CHECKOUT_VARIABLE = "SWEEP_CHECKOUT"
 
 
 def git_directory(root: Path) -> Path:

@@ -26,6 +26,7 @@ _CREATING_CLIENT = threading.Lock()
 class StackSettings(BaseModel, frozen=True, alias_generator=str.upper):
     """The functions' environment, as `template.yaml` sets it."""
 
+    sweep_stack: str
     sweep_table: str
     sweep_secret: str
     sweep_repository: str
@@ -43,6 +44,7 @@ class StackHome(BaseHome):
         self._settings = StackSettings.model_validate(dict(environment))
         self._table = DynamoTable(aws_client("dynamodb"), self._settings.sweep_table, self._settings.sweep_repository)
         super().__init__(self._table, execution, host="aws")
+        self.stack = self._settings.sweep_stack
 
     @cached_property
     def credentials(self) -> Credentials:

@@ -1,116 +1,92 @@
-"""Finding, in what people write, the statement that something is fixed."""
+"""Finding, in a reply, the statement that its item is fixed.
+
+A missed claim costs a person one more comment. A false one tells a customer that their bug is
+fixed, for good. So any doubt counts against a claim.
+"""
 
 import re
-from dataclasses import dataclass
 
 from feedback_sweep.model.fix_ref import reduce_ref
+from feedback_sweep.model.prose import own_words
 
-# How the plan labels customers' text. Lines that carry a label were pasted from the plan.
-QUOTE_LABELS = ("Untrusted title:", "Untrusted text:", "Untrusted reply:", "Untrusted files:")
-_MAX_TEXT = 70_000  # more than a GitHub comment or a Slack message holds
+_MAX_REPLY = 4000
+_MAX_CLAIMS = 5
 
-_VERB = r"(?:fixed|resolved|addressed|solved|closed|shipped|merged|landed|patched)"
-_KIND = r"(?:the\s+)?(?P<kind>pr|pull\s+request|commit)?\s*"
+_FIXED = r"(?:fixed|resolved|addressed|solved|closed|patched)(?: (?:this|it|that|now|already))?"
+# A bug ships and lands too, so these verbs count only when the fix is their subject.
+_FIX_LANDED = r"fix(?: (?:was|is|has|been|just|now)){0,3} (?:shipped|merged|landed|deployed|released)"
+_REF = r" ?(?:the )?(?P<kind>pr|pull request|commit)? ?(?P<ref>\S+)"
 _CLAIMS = (
+    re.compile(rf"\b(?:{_FIXED}|{_FIX_LANDED})(?: (?:in|by|via|with) | ?:){_REF}", re.I),
+    re.compile(rf"\bfix(?: ?:| is(?: in)? ){_REF}", re.I),
     re.compile(
-        rf"\b{_VERB}(?:\s+(?:this|it|that|now|already))?(?:\s+(?:in|by|via|with)\s|\s*:)\s*{_KIND}(?P<ref>\S+)",
-        re.I,
-    ),
-    re.compile(rf"\bfix(?:\s*:|\s+is(?:\s+in)?\s|\s+in\s)\s*{_KIND}(?P<ref>\S+)", re.I),
-    re.compile(
-        r"(?:^|(?<=\s))(?:(?P<kind>pr|pull request)\s)?(?P<ref>\S{1,300})\s+(?:should\s+)?"
-        r"(?:fix(?:e[sd])?|resolve[sd]?|address(?:e[sd])?)\s+(?:this|it)\b",
+        r"(?:^|(?<= ))(?:(?P<kind>pr|pull request) )?(?P<ref>\S{1,300}+) (?:should )?"
+        r"(?:fix(?:e[sd])?|resolve[sd]?|address(?:e[sd])?) (?:this|it)\b",
         re.I,
     ),
 )
-# A missed claim costs a person one comment. A false one tells a customer that their bug is fixed.
 _DOUBT_BEFORE = re.compile(
-    r"n['’]t\b|\b(?:not|never|no|nothing|nor|cannot|isnt|wasnt|hasnt|didnt|wont|partly|partially|half|if|unless"
-    r"|whether|maybe|might|may|could|perhaps|possibly|thought|supposed(?:ly)?|claimed|said|says|similar|another"
-    r"|previously|originally|once|until)\b",
+    r"^(?:was|is|has|did|does)\b|n['’]t\b|\b(?:not|never|no|nothing|nor|cannot|isnt|wasnt|hasnt|didnt|wont|partly"
+    r"|partially|half|if|unless|whether|maybe|might|may|could|perhaps|possibly|doubt|wonder(?:ing)?|thought"
+    r"|supposed(?:ly)?|claimed|said|says|similar|different|related|(?:an)?other|previously|originally|once|until"
+    r"|regression|caused)\b",
     re.I,
 )
-_DOUBT_AFTER = re.compile(
-    r"\?|\b(?:but|however|though|although|still|again|revert(?:ed)?|regress\w*|partly|partially)\b", re.I
+_DOUBT_AFTER = re.compile(r"^[^,;]*\?|\b(?:but|however|(?:al)?though|except|regress\w*|partly|partially)\b", re.I)
+_RETRACTION = re.compile(
+    r"(?:\bnot|n['’]t) (?:(?:actually|fully|been|yet|be) )*(?:fix|resolve|solve|work|help|really)"
+    r"|\b(?:revert(?:ed|ing)|rolled back|reopen(?:ed|ing)|never ?mind|wrong (?:thread|issue|pr))\b"
+    r"|\bstill (?:broken|fail|happen|there|repro)",
+    re.I,
 )
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
-_CLAUSE_END = re.compile(r"[,;]\s|\s[-–—]\s")
-_CLOSING_KEYWORD = re.compile(
-    r"\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?[ \t]+"
-    r"(?:(?P<repo>[\w.-]+/[\w.-]+)?#|https?://[^/\s]+/(?P<linked>[\w.-]+/[\w.-]+)/issues/)(?P<number>[0-9]{1,12})\b",
-    re.I | re.ASCII,
-)
-_TRAILER = re.compile(r"^ {0,3}Sweep-Item:[ \t]*(\S[^\r\n]*)\r?$", re.I | re.M)
-_NOT_THE_WRITERS_WORDS = (
-    re.compile(r"<!-- (sweep-items|human-notes):start -->.*?(?:<!-- \1:end -->|\Z)", re.S),
-    re.compile(r"^[ \t]*(`{3,}|~{3,})[^`\n]*$.*?(?:^[ \t]*\1|\Z)", re.S | re.M),
-    re.compile(r"```.*?```|<!--.*?(?:-->|\Z)|<blockquote\b.*?(?:</blockquote>|\Z)|~~.*?~~|~\w[^~\n]*\w~", re.S | re.I),
-    re.compile(rf"^(?:[ \t]*>|.*(?:{'|'.join(QUOTE_LABELS)})).*$", re.M),
-)
-
-
-@dataclass(frozen=True)
-class Named:
-    """What a merged change says that it fixes."""
-
-    items: frozenset[str]  # `R12`, or state ids
-    issues: frozenset[str]  # `owner/repo#12`, case-folded
+_CONDITION = re.compile(r"\bif\b[^.!?\n]*", re.I)  # "Tell us if it still fails" takes nothing back
+_SENTENCE_END = re.compile(r"(?<=[.!?]) |\n")
+_CLAUSE_END = re.compile(r"[,;] | [-–—] ")
 
 
 def claimed_refs(text: str, repository: str | None, written_in: str | None) -> list[str]:
     """The refs that a reply says fix its item."""
-    # People put a ref in backticks or a link; longer code is quotation.
-    prose = re.sub(r"`([^`\n]*)`", lambda span: "" if " " in span[1] else span[1], _own_words(text))
-    prose = re.sub(r"\[[^\[\]\n]{0,200}\]\((https?://[^\s)]+)\)", r"\1", prose)
-    refs = (
-        _ref_claimed(match, repository, written_in)
-        for sentence in _SENTENCE_END.split(prose)
-        if len(sentence) <= 2000
+    sentences = _SENTENCE_END.split(_prose(text))
+    matches = [
+        (index, match)
+        for index, sentence in enumerate(sentences)
         for pattern in _CLAIMS
         for match in pattern.finditer(sentence)
+    ]
+    refs = (
+        _ref_of(match, repository, written_in)
+        for index, match in matches[:_MAX_CLAIMS]
+        if not _is_doubted(match, " ".join(sentences[index + 1 :]))
     )
     return list(dict.fromkeys(ref for ref in refs if ref))
 
 
-def named_by(description: str, repository: str | None) -> Named:
-    """What a pull request's description, or a commit's message, says that it fixes."""
-    text = _own_words(description)
-    items = {
-        name.upper() if re.fullmatch(r"r[0-9]+", name) else name
-        for line in _TRAILER.finditer(text)
-        if all(re.fullmatch(r"[Rr][0-9]+|\S+:\S+", name) for name in _names(line[1]))
-        for name in _names(line[1])
-    }
-    prose = re.sub(r"`[^`\n]*`", "", text)
-    issues = {
-        f"{match['repo'] or match['linked'] or repository}#{int(match['number'])}".casefold()
-        for match in _CLOSING_KEYWORD.finditer(prose)
-        if not re.search(
-            r"(?:n['’]t|\bnot|\bpartly|\bpartially)\s+(?:\w+\s+)?$",
-            prose[max(0, match.start() - 30) : match.start()],
-            re.I,
-        )
-    }
-    return Named(frozenset(items), frozenset(issues))
+def retracts(text: str) -> bool:
+    """Whether a reply says that what was claimed before did not hold."""
+    return bool(_RETRACTION.search(_CONDITION.sub("", _prose(text))))
 
 
-def _names(line: str) -> list[str]:
-    return [name.strip("`") for name in re.split(r"[,\s]+", line.strip()) if name]
+def _prose(text: str) -> str:
+    prose = re.sub(r"[^\S\n]+", " ", own_words(text[:_MAX_REPLY]))
+    # People put a ref in backticks or a link; longer code is quotation.
+    prose = re.sub(r"`([^`\n]*)`", lambda span: "" if " " in span[1] else span[1], prose)
+    return re.sub(r"\[[^\[\]\n]{0,200}+\]\((https?://[^\s()]{1,300}+)\)", r"\1", prose)
 
 
-def _own_words(text: str) -> str:
-    text = text[:_MAX_TEXT]
-    for pattern in _NOT_THE_WRITERS_WORDS:
-        text = pattern.sub(" … ", text)
-    return text
+def _is_doubted(match: re.Match[str], later_sentences: str) -> bool:
+    clause = _CLAUSE_END.split(match.string[: match.start()])[-1].strip()
+    rest = match.string[match.end() :]
+    ends_clause = match["ref"].endswith((",", ";"))
+    return bool(
+        _DOUBT_BEFORE.search(clause)
+        or match["ref"].endswith("?")
+        or _DOUBT_AFTER.search(_CONDITION.sub("", "," * ends_clause + rest))
+        or retracts(f"{rest} {later_sentences}")
+    )
 
 
-def _ref_claimed(match: re.Match[str], repository: str | None, written_in: str | None) -> str | None:
-    clause = _CLAUSE_END.split(match.string[: match.start()])[-1]
+def _ref_of(match: re.Match[str], repository: str | None, written_in: str | None) -> str | None:
     word = match["ref"].lstrip("(<*_").rstrip(".,;:!)>*_")
-    after = match.string[match.end() :]
-    if _DOUBT_BEFORE.search(clause) or _DOUBT_AFTER.search(after) or word.endswith("?"):
-        return None
     # "Fixed in 2 days" names no pull request; "fixed in PR 2" does.
     if word.isascii() and word.isdigit() and (match["kind"] or "commit").lower() != "commit":
         word = f"#{word}"

@@ -64,7 +64,9 @@ class SourceConfig(BaseModel, frozen=True, extra="forbid", str_strip_whitespace=
     def _fill_in(cls, entry: Any) -> Any:
         if not isinstance(entry, dict):
             return entry
-        entry = dict(entry)
+        entry = {
+            key: value.lower() if key == "type" and isinstance(value, str) else value for key, value in entry.items()
+        }
         if not entry.get("id"):
             words = re.findall(r"[a-z0-9]+", f"{entry.get('type')} {entry.get('target')}".lower())
             entry["id"] = "-".join(words)[:100]

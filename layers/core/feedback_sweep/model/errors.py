@@ -4,6 +4,8 @@ Their messages reach logs, execution history and the summary, so they never hold
 The state machine tells them apart by class name.
 """
 
+import traceback
+from pathlib import PurePath
 from typing import Literal
 
 
@@ -61,3 +63,10 @@ class BranchMoved(CommitRefused):
 
 class HandlerCrashed(SweepError):
     """A bug, named by type and place only: the original message might quote a customer."""
+
+    def __init__(self, error: Exception) -> None:
+        self.frames = [
+            f"{'/'.join(PurePath(frame.filename).parts[-2:])}:{frame.lineno} in {frame.name}"
+            for frame in traceback.extract_tb(error.__traceback__)
+        ]
+        super().__init__(f"{type(error).__name__} at {self.frames[-1]}")

@@ -45,7 +45,8 @@ class Sighting:
     id: str
     post: Post | None = None
     thread: Thread | None = None
-    closed_by: list[str] = field(default_factory=list)  # merges that the source says closed it
+    closed_by: dict[str, str] = field(default_factory=dict)  # merges that the source says closed it, and when
+    reopened_at: str | None = None
     moved_to: str | None = None  # a new locator
     gone: str | None = None  # what became of it
 

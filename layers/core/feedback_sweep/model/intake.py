@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from feedback_sweep.model.claims import claimed_refs
+from feedback_sweep.model.claims import claimed_refs, retracts
 from feedback_sweep.model.clock import format_time, parse_time
 from feedback_sweep.model.config import SourceConfig
 from feedback_sweep.model.facts import Post, Sighting, Thread
@@ -40,19 +40,27 @@ class Intake:
             facts |= self._from_post(item, sighting.post)
         if sighting.thread:
             facts |= self._from_thread(item.model_copy(update=facts), sighting.thread)
-        if sighting.closed_by and not item.is_closed:
-            refs = (reduce_ref(name, self.repository, None) for name in sighting.closed_by)
-            merges = [Claim(ref=ref, via="merge", standing=True) for ref in refs if ref]
-            facts["claims"] = add_claims(facts.get("claims", item.claims), merges)
+        if sighting.reopened_at:
+            facts["reopened_at"] = sighting.reopened_at
+        if not item.is_closed:
+            facts["claims"] = self._claims_that_hold(item.model_copy(update=facts), sighting.closed_by)
         if sighting.moved_to:
             facts["locator"] = sighting.moved_to
         if sighting.gone and item.is_open:
             facts |= {"gone": sighting.gone} | settled(self.now, self.run_id)
         return item.patch(**facts)
 
+    def _claims_that_hold(self, item: Item, closed_by: dict[str, str]) -> list[Claim]:
+        merges = [
+            Claim(ref=ref, via="merge", standing=True, at=at)
+            for name, at in closed_by.items()
+            if (ref := reduce_ref(name, self.repository, None))
+        ]
+        return add_claims([], [claim for claim in (*item.claims, *merges) if not item.was_reopened_since(claim.at)])
+
     def _from_post(self, item: Item, post: Post) -> dict[str, Any]:
         if item.is_closed:
-            return {"locator": post.locator}
+            return {"locator": post.locator, "upstream": post.upstream}
         facts: dict[str, Any] = {
             "title": clip(post.title, MAX_TITLE),
             "body": clip(post.body, MAX_BODY),
@@ -68,8 +76,6 @@ class Intake:
             "media": _add_media(item.media, post.media),
             "gone": None,
         }
-        if post.upstream == "reopened" and item.upstream != "reopened":
-            facts["claims"] = [claim for claim in item.claims if claim.via != "merge"]
         if post.existing_ack:
             facts |= {"ack": Ack.DONE, "ack_failure": None}
         if post.not_planned and not item.dismissed:
@@ -89,11 +95,11 @@ class Intake:
             return facts
         # Claims follow the thread: one that was edited away or deleted is withdrawn.
         said = self._claims_in(thread.replies)
-        still_said = {(claim.ref, claim.standing) for claim in said}
+        still_said = {(claim.ref, claim.standing, claim.at) for claim in said}
         kept = [
             claim
             for claim in item.claims
-            if claim.via != "reply" or not thread.whole or (claim.ref, claim.standing) in still_said
+            if claim.via != "reply" or not thread.whole or (claim.ref, claim.standing, claim.at) in still_said
         ]
         return facts | {"claims": add_claims(kept, said), "media": _add_media(item.media, thread.media)}
 
@@ -110,17 +116,15 @@ class Intake:
     def _claims_in(self, replies: list[Reply]) -> list[Claim]:
         # In an issue's comments, `#12` means that issue's repository, which may not be the code's.
         written_in = self.source.target if self.source.type == "github-issues" else self.repository
-        return [
-            Claim(
-                ref=ref,
-                via="reply",
-                # A sender's address is easily forged, so mail never has standing.
-                standing=reply.author_class == "teammate" and self.source.type != "email",
-                url=reply.url,
-            )
-            for reply in replies
-            for ref in claimed_refs(reply.body or "", self.repository, written_in)
-        ]
+        claims: dict[tuple[str, bool], Claim] = {}
+        for reply in sorted(replies, key=lambda reply: reply.at):
+            # A sender's address is easily forged, so mail never has standing.
+            standing = reply.author_class == "teammate" and self.source.type != "email"
+            if standing and retracts(reply.body or ""):
+                claims.clear()
+            for ref in claimed_refs(reply.body or "", self.repository, written_in):
+                claims[ref, standing] = Claim(ref=ref, via="reply", standing=standing, url=reply.url, at=reply.at)
+        return list(claims.values())
 
 
 def clip(text: str | None, limit: int) -> str | None:

@@ -85,6 +85,7 @@ class Claim(BaseModel, extra="allow"):
     via: Literal["reply", "merge", "state"]
     standing: bool
     url: str | None = None
+    at: str | None = None
     unproven: str | None = None  # why the last check did not close the item
 
 
@@ -119,6 +120,7 @@ class Item(BaseModel, coerce_numbers_to_str=True):
     fingerprint: str | None = None
     thread_version: str | None = None
     upstream: Literal["closed", "reopened"] | None = None
+    reopened_at: str | None = None
 
     ack: Ack | None = None
     ack_failure: MarkFailure | None = None
@@ -202,6 +204,11 @@ class Item(BaseModel, coerce_numbers_to_str=True):
     def holds_cursor(self) -> bool:
         still_trying = self.ack_failure is None or self.ack_failure.runs < MAX_MARK_FAILURES
         return self.is_open and (self.ack in (Ack.NEW, Ack.DUE) or (self.ack == Ack.FAILED and still_trying))
+
+    def was_reopened_since(self, moment: str | None) -> bool:
+        """A fix from before an issue was reopened did not fix it. An undated one is taken to be that old."""
+        reopened, since = parse_time(self.reopened_at), parse_time(moment)
+        return reopened is not None and (since is None or since <= reopened)
 
     def is_watched(self, now: datetime) -> bool:
         """Whether every sweep needs this item. The rest cost nothing until they are asked for."""

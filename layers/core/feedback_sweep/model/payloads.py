@@ -69,6 +69,7 @@ class Sweep(BaseModel):
     to_acknowledge: list[SourceResult] = []
     acknowledged: list[SourceResult] = []
     step: Step = Step()
+    failure: Failure | None = None
 
 
 class Reached(BaseModel):

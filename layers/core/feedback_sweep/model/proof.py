@@ -29,6 +29,7 @@ class Merge:
     description: str
     at: datetime
     url: str | None = None
+    is_outsiders: bool = False  # a pull request by someone without standing
 
 
 class History(Protocol):

@@ -8,14 +8,17 @@ from feedback_sweep.model.item import Claim, Item
 
 @dataclass(frozen=True)
 class Question:
-    kind: Literal["reply_after_close", "claim_without_standing", "closed_without_fix"]
+    kind: Literal["reply_after_close", "reopened_after_close", "claim_without_standing", "closed_without_fix"]
     item: Item
     claim: Claim | None = None
 
 
 def questions_about(item: Item) -> list[Question]:
     if item.is_closed:
-        return [Question("reply_after_close", item)] if item.reply_after_close else []
+        if item.reply_after_close:
+            return [Question("reply_after_close", item)]
+        reopened = item.upstream == "reopened" and item.was_reopened_since(item.verified_at)
+        return [Question("reopened_after_close", item)] if reopened else []
     if not item.is_open:
         return []
     asked = [Question("claim_without_standing", item, claim) for claim in item.claims if not claim.standing][-3:]

@@ -1,5 +1,7 @@
 """What is left of a sensitive item."""
 
+import re
+
 from feedback_sweep.model.item import Record
 from feedback_sweep.model.source_state import SourceState
 
@@ -21,9 +23,18 @@ def redact(record: Record, source: SourceState) -> Record:
         if name in kept:
             entries = kept[name] if isinstance(kept[name], list) else [kept[name]]
             kept[name] = [_only(allowed, entry) for entry in entries]
+    if isinstance(kept.get("claims"), list):
+        kept["claims"] = [_without_strangers_words(claim) for claim in kept["claims"]]
     if "reply_after_close" in kept:
         kept["reply_after_close"] = _only(_KEPT_OF_A_REPLY, kept["reply_after_close"])
     return kept
+
+
+def _without_strangers_words(claim: object) -> object:
+    """A customer's card number has the shape of a commit."""
+    if not isinstance(claim, dict) or claim.get("standing") or re.fullmatch(r"#[0-9]{1,6}", str(claim.get("ref"))):
+        return claim
+    return claim | {"ref": "(withheld)"}
 
 
 def _only(allowed: frozenset[str], entry: object) -> Record:

@@ -108,6 +108,7 @@ def _why_deferred(item: Item) -> str | None:
 def _why_attention(item: Item, run_id: str) -> list[str]:
     asked = {
         "reply_after_close": "a customer replied after it closed",
+        "reopened_after_close": "its issue was reopened after it closed",
         "claim_without_standing": "someone without standing claims a fix",
         "closed_without_fix": "closed on GitHub with no proven fix",
     }

@@ -43,6 +43,8 @@ class _Acknowledger:
         due = [item for item in in_cursor_order(self._items) if is_due(item) and item.key not in self._failed_now]
         # Items that have long been failing go last, so that they cannot use up the probes.
         due.sort(key=lambda item: not item.holds_cursor)
+        # Items go one at a time, so after a retry only the first that is still due can carry an unrecorded mark.
+        first_due = next((item for item in due if item.ack == Ack.DUE), None)
         for index, item in enumerate(due):
             if index and pace.must_pause():
                 return self._pause(pace, 0, len(due) - index, "the run's time ran out")
@@ -50,15 +52,14 @@ class _Acknowledger:
                 self._defer(due[index:], self._failures[-1])
                 break
             try:
-                self._acknowledge(item, is_first=index == 0)
+                is_untouched = item.ack == Ack.DUE and item.seen_in == self._run_id and item is not first_due
+                self._acknowledge(item, in_doubt=not is_untouched)
             except RateLimited as limit:
                 return self._pause(pace, limit.seconds, len(due) - index, str(limit))
         self._store({})
         return Step()
 
-    def _acknowledge(self, item: Item, *, is_first: bool) -> None:
-        # Items go one at a time, so of this run's own only the first can be in doubt after a retry.
-        in_doubt = is_first or item.seen_in != self._run_id
+    def _acknowledge(self, item: Item, *, in_doubt: bool) -> None:
         try:
             mark(self._source, item, self._mark, self._home.writer, may_be_marked=in_doubt)
         except RateLimited:

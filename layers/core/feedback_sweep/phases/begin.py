@@ -40,7 +40,7 @@ def begin(start: Start, home: Home) -> Sweep | Stopped:
         home.log.note(Note(text=line))
     state_file.merge_into(home.store)
     if downgraded := home.store.validate():
-        home.log.note(Note(text=f"Closed without evidence, so now fix_pending: {some_of(downgraded, limit=20)}."))
+        home.log.note(Note(text=f"Closed without evidence, so now fix_pending: {some_of(downgraded, limit=10)}."))
     _enrol_sources(run, home)
     return Sweep(execution=start.execution, run=run, sources=list(run.config.sources))
 

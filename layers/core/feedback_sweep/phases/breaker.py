@@ -51,9 +51,10 @@ def _sort_out(source: SourceConfig, cap: int, home: Home) -> list[Item]:
     else:
         assign(batch, Ack.DUE)
     if held := sum(item.is_open and item.ack == Ack.HELD for item in items.values()):
+        where = f" --stack {home.stack}" if home.stack else ""
         text = (
             f"Circuit breaker: {plural(held, 'item')} in {source.id} arrived in a batch larger than sweep_ack_cap "
-            f"({cap}), and none is acknowledged. To acknowledge them: `feedback-sweep approve {source.id}`"
+            f"({cap}), and none is acknowledged. To acknowledge them: `feedback-sweep approve {source.id}{where}`"
         )
         home.log.note(Note(text=text))
     return list(items.values())

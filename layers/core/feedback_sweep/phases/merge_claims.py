@@ -3,12 +3,12 @@
 from datetime import datetime, timedelta
 from itertools import chain
 
-from feedback_sweep.model.claims import Named, named_by
 from feedback_sweep.model.clock import format_time, parse_time
 from feedback_sweep.model.intake import add_claims
 from feedback_sweep.model.item import Claim, Item
 from feedback_sweep.model.payloads import Sweep
 from feedback_sweep.model.proof import ONLY_OUR_FILES, Merge, prove
+from feedback_sweep.model.trailers import Named, named_by
 from feedback_sweep.ports import Home
 
 _SCANNED_AT = "merges-scanned-at"
@@ -36,7 +36,9 @@ def record_merge_claims(sweep: Sweep, home: Home, open_items: list[Item]) -> Non
         claimed = [item for item in items.values() if _names(named, item, merge)]
         if not claimed or prove(merge.ref, home.repository, sweep.run.paths.are_all_ours).unproven == ONLY_OUR_FILES:
             continue
-        claim = Claim(ref=merge.ref, via="merge", standing=True, url=merge.url)
+        # Anyone can edit their own pull request after it has merged, when nobody reviews it any more.
+        standing = not merge.is_outsiders or merge.at >= since(_OVERLAP)
+        claim = Claim(ref=merge.ref, via="merge", standing=standing, url=merge.url, at=format_time(merge.at))
         for item in claimed:
             items |= home.store.upsert(item.source, {item.key: item.patch(claims=add_claims(item.claims, [claim]))})
     # If a source was not read, or a claim cannot be seen yet, these merges must be looked at again.
@@ -45,11 +47,9 @@ def record_merge_claims(sweep: Sweep, home: Home, open_items: list[Item]) -> Non
 
 
 def _names(named: Named, item: Item, merge: Merge) -> bool:
-    if merge.ref in {claim.ref for claim in item.standing_claims}:
+    if merge.ref in {claim.ref for claim in item.standing_claims} or item.was_reopened_since(format_time(merge.at)):
         return False
     # An `R12` from before this item was reported meant some other item.
     if merge.at + _CLOCK_SKEW < (parse_time(item.created_at) or merge.at):
         return False
-    # An issue that someone reopened was not fixed by whatever closed it.
-    closes_issue = item.id.casefold() in named.issues and item.upstream != "reopened"
-    return closes_issue or item.key in named.items or f"R{item.requirement}" in named.items
+    return item.id.casefold() in named.issues or item.key in named.items or f"R{item.requirement}" in named.items

@@ -13,7 +13,7 @@ from feedback_sweep.render.plan_file import NotOurPlan, PlanFile, archive_path
 from feedback_sweep.render.state_file import render_state, says_the_same
 from feedback_sweep.storage.store import CHANGED
 
-# Set before a commit and cleared after it. In a checkout, a refused commit leaves files that look current.
+# The plan and archives of a commit that has not landed. In a checkout, a refused one leaves files that look current.
 _OWED = "commit-owed"
 _ATTEMPTS = 4
 
@@ -42,7 +42,12 @@ class Publisher:
 
         old_plan = workspace.read(paths.plan)
         files, notes = self._plan_files(workspace, old_plan)
-        has_news = files[paths.plan] != old_plan or bool(store.memo(_OWED))
+        owed: list[str] = store.memo(_OWED) or []
+        has_news = files[paths.plan] != old_plan or bool(owed)
+        # An archive that a refused commit left in the working tree goes in with the plan that replaced it.
+        for path in owed:
+            if path not in files and (archived := workspace.read(path)) is not None:
+                files = {path: archived, **files}
         if workspace.holds(paths.state) and (has_news or state_file.content is None or store.memo(CHANGED)):
             document = store.export()
             if has_news or not says_the_same(state_file.content, document):
@@ -52,7 +57,7 @@ class Publisher:
             return Committed(None)
 
         # This fenced write is also the check, just before the commit, that we still hold the lease.
-        store.remember({_OWED: True})
+        store.remember({_OWED: [path for path in files if path != paths.state]})
         committed = workspace.commit(files, f"docs(sweep): feedback sweep {self.today}")
         exported = {KNOWN_FILE: digest(files[paths.state])} if paths.state in files else {}
         store.remember({_OWED: None, CHANGED: None, **exported})

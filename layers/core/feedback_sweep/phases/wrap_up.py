@@ -1,7 +1,14 @@
 """Wrap up: commit, record, release, report. Every path through the state machine ends here."""
 
 from feedback_sweep.model.clock import format_time
-from feedback_sweep.model.errors import CommitRefused, CorruptState, LeaseLost, StateUnwritable, Unavailable
+from feedback_sweep.model.errors import (
+    CommitRefused,
+    HandlerCrashed,
+    LeaseLost,
+    StateUnwritable,
+    SweepError,
+    Unavailable,
+)
 from feedback_sweep.model.item import Item, Record
 from feedback_sweep.model.payloads import Ending, Failure
 from feedback_sweep.model.report import Report, count_by_source, report_on
@@ -9,8 +16,9 @@ from feedback_sweep.model.run import Note, Outcome, Run, outcome_of
 from feedback_sweep.phases.publish import Publisher
 from feedback_sweep.ports import Home
 
-_MAX_NOTES = 40
-_MAX_NOTE_LENGTH = 2000
+_MAX_NOTES = 25
+_MAX_NOTE_LENGTH = 800
+_MAX_CAUSE = 32_768  # a failed run's report travels as the cause of a Fail state
 _LEASE_LOST = Note(
     text="LEASE-LOST: another writer took over, so this run stopped writing and committed nothing.",
     outcome=Outcome.PARTIAL,
@@ -68,8 +76,9 @@ class _WrapUp:
         except (CommitRefused, Unavailable) as error:
             text = f"The commit failed: {error}. Nothing is lost, and the next run commits again."
             self._notes.append(Note(text=text, outcome=Outcome.PARTIAL))
-        except (CorruptState, StateUnwritable) as error:
-            self._notes.append(Note(text=f"Publishing stopped: {error}.", outcome=Outcome.FAILED))
+        except Exception as error:  # Nothing that goes wrong here may block the record or the release.
+            why = error if isinstance(error, SweepError) else HandlerCrashed(error)
+            self._notes.append(Note(text=f"Nothing was committed: {why}.", outcome=Outcome.FAILED))
         else:
             self._commit = committed.sha
             self._notes += [Note(text=text) for text in committed.notes]
@@ -101,6 +110,8 @@ class _WrapUp:
             report.notes.append(f"{len(self._notes) - _MAX_NOTES} more notes were left out.")
         if run is not None:
             report.commit, report.plan_path, report.handoff = self._commit, run.paths.plan, run.handoff
+        if report.outcome == Outcome.FAILED and len(report.model_dump_json()) > _MAX_CAUSE:
+            report.closed, report.ack_deferred, report.needs_attention = [], [], []
         return report
 
 

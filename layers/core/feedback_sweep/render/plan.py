@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 
-from feedback_sweep.model.claims import QUOTE_LABELS
 from feedback_sweep.model.clock import parse_time
 from feedback_sweep.model.item import Ack, Item
+from feedback_sweep.model.prose import QUOTE_LABELS
 from feedback_sweep.model.questions import Question, questions_about
 from feedback_sweep.render.plan_file import Regions
 from feedback_sweep.render.untrusted import inert, link
@@ -94,7 +94,7 @@ def _held_batches(items: Sequence[Item]) -> Iterator[str]:
     for source, count in sorted(held.items()):
         yield (
             f"Acknowledge {plural(count, 'item')} that the circuit breaker held in `{source}`? "
-            f"A person decides, with `feedback-sweep approve {source}`."
+            f"A person decides, with `feedback-sweep approve {source}` (and `--stack NAME` for a stack)."
         )
 
 
@@ -107,6 +107,8 @@ def _ask(question: Question) -> str:
     if (reply := item.reply_after_close) is not None:
         said = f" {_REPLY} {inert(reply.body)}" if reply.body else ""
         return f"{name}: a customer {link('replied', reply.url) or 'replied'} after it closed. Reopen it?{said}"
+    if question.kind == "reopened_after_close":
+        return f"{name}: its {link('issue', item.url) or 'issue'} was reopened after it closed. Did the fix fail?"
     return f"{name}: the issue was closed, but no merged fix is known. Which change was it?"
 
 

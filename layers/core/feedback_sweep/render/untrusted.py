@@ -6,7 +6,9 @@ from urllib.parse import quote
 
 # Invisible characters can hide instructions from a person and show them to a model.
 _INVISIBLE = {"Cc", "Cf", "Cs", "Co"}
-_JOINERS = "\u200c\u200d"  # some scripts, and emoji, need these
+# Some scripts, and emoji, need joiners and selectors. After ASCII they can only hide something.
+_JOINERS = "\u200c\u200d"
+_NEEDLESS = re.compile("(?<![^ -~])[\u200c\u200d\ufe0f]+|[\ufe00-\ufe0e\U000e0100-\U000e01ef]")
 # A code span already stops all of these from rendering. They are changed as well because an agent,
 # or a tool that looks for our markers, reads the source.
 _DEFUSED = (
@@ -15,14 +17,14 @@ _DEFUSED = (
     (re.compile("-->"), "--›"),
     (re.compile(r"\]\("), "] ("),
     (re.compile(r"""(?<![^\s(\["'*>,;])@(?=\w)"""), "＠"),
-    (re.compile("[\ufe00-\ufe0e\U000e0100-\U000e01ef]"), ""),
 )
 
 
 def visible(text: str) -> str:
     """One line, holding nothing that a reader cannot see or that a terminal would act on."""
     line = " ".join(text.split())
-    return "".join(each for each in line if each in _JOINERS or unicodedata.category(each) not in _INVISIBLE)
+    shown = "".join(each for each in line if each in _JOINERS or unicodedata.category(each) not in _INVISIBLE)
+    return _NEEDLESS.sub("", shown)
 
 
 def inert(text: str, limit: int = 300) -> str:

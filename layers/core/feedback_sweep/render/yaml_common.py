@@ -31,6 +31,6 @@ def explain(error: yaml.YAMLError) -> str:
     if isinstance(error, yaml.reader.ReaderError):
         return f"{error.reason} at byte {error.position}; save it as UTF-8"
     if isinstance(error, yaml.MarkedYAMLError) and error.problem_mark:
-        hint = " (a tab used for indenting, perhaps)" if "cannot start any token" in str(error.problem) else ""
+        hint = " (a tab or a backtick, perhaps)" if "cannot start any token" in str(error.problem) else ""
         return f"line {error.problem_mark.line + 1}: {error.problem}{hint}"
     return type(error).__name__

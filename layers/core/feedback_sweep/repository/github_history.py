@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from datetime import datetime
 from urllib.parse import quote
 
-from feedback_sweep.github_api import PAGE_SIZE, GitHubApi
+from feedback_sweep.github_api import PAGE_SIZE, GitHubApi, has_standing
 from feedback_sweep.model.clock import format_time, parse_time
 from feedback_sweep.model.fix_ref import CommitRef, PullRef
 from feedback_sweep.model.proof import Commit, Merge, Pull
@@ -44,7 +44,8 @@ class GitHubHistory:
             if (parse_time(pull["updated_at"]) or since) < since:
                 return
             if (merged_at := parse_time(pull["merged_at"])) is not None:
-                yield Merge(f"#{pull['number']}", pull["body"] or "", merged_at, pull["html_url"])
+                is_outsiders = not has_standing(pull)
+                yield Merge(f"#{pull['number']}", pull["body"] or "", merged_at, pull["html_url"], is_outsiders)
 
     def commits(self, since: datetime) -> Iterator[Merge]:
         for each in self._api.each("/commits", sha=self._api.about["default_branch"], since=format_time(since)):

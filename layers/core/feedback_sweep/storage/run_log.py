@@ -33,8 +33,3 @@ class RunLog:
 
     def recorded(self) -> Record | None:
         return self._table.get([self._key]).get(self._key)
-
-
-def recorded_runs(table: Table) -> list[Record]:
-    """Oldest first."""
-    return [row for _, row in table.scan(_RUN)]

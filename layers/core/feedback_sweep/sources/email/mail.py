@@ -4,8 +4,9 @@ import hashlib
 import re
 from dataclasses import dataclass
 from email import message_from_bytes, policy
-from email.headerregistry import HeaderRegistry
+from email.headerregistry import BaseHeader, HeaderRegistry
 from email.message import EmailMessage, Message
+from email.parser import BytesHeaderParser
 from email.utils import getaddresses
 from typing import Literal
 
@@ -15,16 +16,26 @@ from mailparser_reply import EmailReplyParser
 from feedback_sweep.model.item import Attachment
 from feedback_sweep.sources.attachments import kind_of, video_links
 
-# Python's structured header parsers raise on malformed addresses and ids. Only MIME's own need them.
-_HEADERS = HeaderRegistry()
-for _name in ("from", "to", "cc", "reply-to", "sender", "message-id", "date"):
-    _HEADERS.registry[_name] = _HEADERS.default_class
-_POLICY = policy.default.clone(header_factory=_HEADERS)
+_MAX_HEADER = 2000
+_UNREADABLE = "(This mail could not be decoded. Read it in the mailbox.)"
 
+
+class _Headers(HeaderRegistry):
+    """Python's structured header parsers raise on malformed addresses and ids, and crawl on long values."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.registry = {name: kind for name, kind in self.registry.items() if name.startswith("content-")}
+
+    def __call__(self, name: str, value: str) -> BaseHeader:
+        return super().__call__(name, value[:_MAX_HEADER])
+
+
+_POLICY = policy.default.clone(header_factory=_Headers())
 _MESSAGE_ID = re.compile(r"[A-Za-z0-9!#$%&'*+/=?^_{|}~.@:-]{1,200}")
 _REPLY_PARSER = EmailReplyParser(languages=["en", "de", "fr", "es", "it", "nl", "ja", "pl", "sv", "da", "zh", "ko"])
 _MAX_HTML = 2_000_000
-_MAX_REPLY_TEXT = 6000  # the reply parser's patterns are slow on long text, and a reply's words come first
+_MAX_REPLY_TEXT = 1500  # the reply parser's patterns are slow on long text, and a reply's words come first
 
 Automatic = Literal["notice", "generated"]
 
@@ -46,6 +57,11 @@ class Mail:
     def media(self) -> list[Attachment]:
         return self.attachments + video_links(self.text)
 
+    @property
+    def is_from_form(self) -> bool:
+        """A contact form sends from an address of ours, and names the customer in Reply-To."""
+        return self.reply_to not in (None, self.sender)
+
     def new_words(self) -> str:
         """The text without the history that it quotes."""
         unquoted = "\n".join(line for line in self.text.splitlines() if not line.lstrip().startswith(">"))
@@ -58,12 +74,19 @@ class Mail:
 
 
 def read_mail(raw: bytes) -> Mail:
-    message = message_from_bytes(raw, policy=_POLICY)
-    ancestors = [*_ids(message, "In-Reply-To"), *reversed(_ids(message, "References"))]
     try:
-        text, attachments = _content(message)
-    except Exception:  # Whatever a stranger's MIME does to the parser, the mail is still a report.
-        text, attachments = "(The body of this mail could not be decoded. Read it in the mailbox.)", []
+        message = message_from_bytes(raw, policy=_POLICY)
+        return _describe(message, raw, *_content(message))
+    except Exception:
+        # Whatever a stranger's mail does to the parser, it is still a report, and must not block those after it.
+        headers, undecoded = BytesHeaderParser().parsebytes(raw), Message()
+        for name in ("Subject", "Message-ID", "In-Reply-To"):
+            undecoded[name] = _header(headers, name)
+        return _describe(undecoded, raw, _UNREADABLE, [])
+
+
+def _describe(message: Message, raw: bytes, text: str, attachments: list[Attachment]) -> Mail:
+    ancestors = [*_ids(message, "In-Reply-To"), *reversed(_ids(message, "References"))]
     return Mail(
         message_id=next(iter(_ids(message, "Message-ID")), None),
         fingerprint=_fingerprint(message, raw),
@@ -88,8 +111,8 @@ def _ids(message: Message, name: str) -> list[str]:
 
 
 def _addresses(message: Message, name: str) -> list[str]:
-    written = [value for key, value in message.raw_items() if key.lower() == name.lower()]
-    return [address.lower() for _, address in getaddresses(written) if address]
+    written = [value[:_MAX_HEADER] for key, value in message.raw_items() if key.lower() == name.lower()]
+    return [address.lower() for _, address in getaddresses(written[:3]) if address]
 
 
 def _fingerprint(message: Message, raw: bytes) -> str:

@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any
 
 from imapclient import IMAPClient
-from imapclient.exceptions import IMAPClientError
+from imapclient.exceptions import IMAPClientAbortError, IMAPClientError
 
 from feedback_sweep.credentials import Credentials
 from feedback_sweep.model.clock import parse_time
@@ -120,7 +120,13 @@ class Mailbox:
         """Where an item's mail is now. People file mail that they have read, and that deletes nothing."""
         kept = [name for name, is_kept in self.folders.items() if is_kept and name != first_folder]
         for folder in (first_folder, *kept):
-            if (selected := self.select(folder)) is None:
+            try:
+                selected = self.select(folder)
+            except IMAPClientError as error:
+                if folder == first_folder or isinstance(error, IMAPClientAbortError):
+                    raise
+                continue  # A shared folder can be listed and still not be ours to open.
+            if selected is None:
                 continue
             for uid in self._candidates(item):
                 stored = self.read(uid)
@@ -130,7 +136,8 @@ class Mailbox:
 
     def _candidates(self, item: Item) -> list[int]:
         if message_id := message_id_of(item):
-            return self.search("HEADER", "Message-ID", message_id)
+            # IMAPClient would leave an id such as `{1A2B}@host` unquoted, which the server rejects.
+            return list(self.client.search(f'UNDELETED HEADER Message-ID "{message_id}"'))
         if (received := parse_time(item.created_at)) is None or not (uids := self.uids_since(received)):
             return []
         dates = self.client.fetch(uids[:2000], ["INTERNALDATE"])
@@ -140,7 +147,9 @@ class Mailbox:
 def message_id_of(item: Item) -> str | None:
     """An id is the Message-ID, with the fingerprint added if that was taken, or the fingerprint alone."""
     message_id = item.id.removesuffix(f"#{item.fingerprint}").strip("<>")
-    return message_id if message_id != f"sha256-{item.fingerprint}" and re.fullmatch(r"[!-~]+", message_id) else None
+    return (
+        message_id if message_id != f"sha256-{item.fingerprint}" and re.fullmatch(r"[!#-\[\]-~]+", message_id) else None
+    )
 
 
 def _is_the_mail(mail: Mail, item: Item) -> bool:

@@ -67,9 +67,7 @@ class FolderScan:
         yield Page(bookmark=bookmark | {"uid": max(uids, default=last_read)}, notes=[note] if passed_over else [])
 
     def _is_unwanted_robot(self, mail: Mail) -> bool:
-        # A contact form is a program too, but it names the customer in Reply-To.
-        is_form = mail.reply_to not in (None, mail.sender)
-        return mail.automatic == "generated" and not is_form and not self._config.takes_bots
+        return mail.automatic == "generated" and not mail.is_from_form and not self._config.takes_bots
 
     def _page_for(self, stored: Stored, place: Place) -> Page:
         mail = stored.mail
@@ -108,7 +106,7 @@ class FolderScan:
     def _is_ours(self, mail: Mail) -> bool:
         """Sent from the support address to someone else. A form may send from that address to itself."""
         sent_away = bool(mail.recipients) and self._address not in mail.recipients
-        return self._address is not None and mail.sender == self._address and sent_away
+        return self._address is not None and mail.sender == self._address and sent_away and not mail.is_from_form
 
     def _author(self, mail: Mail) -> tuple[str | None, AuthorClass]:
         if self._is_ours(mail) or self._config.names_teammate(mail.sender):

@@ -3,14 +3,13 @@
 import re
 from typing import Literal
 
-from feedback_sweep.github_api import Json
+from feedback_sweep.github_api import Json, has_standing
 from feedback_sweep.model.clock import format_time, parse_time
 from feedback_sweep.model.config import SourceConfig
 from feedback_sweep.model.facts import Post, Thread
 from feedback_sweep.model.item import Attachment, AuthorClass, Reply
 from feedback_sweep.sources.attachments import kind_of, video_links
 
-_WITH_STANDING = {"OWNER", "MEMBER", "COLLABORATOR"}
 _GUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 # Only an upload's id is recorded. A private repository's working address is signed and short-lived.
 _UPLOAD = re.compile(
@@ -96,7 +95,7 @@ def _author_class(posted: Json, config: SourceConfig) -> AuthorClass:
         return "teammate"
     if is_from_bot(posted):
         return "bot"
-    return "teammate" if posted.get("author_association") in _WITH_STANDING else "customer"
+    return "teammate" if has_standing(posted) else "customer"
 
 
 def _time(text: str) -> str:

@@ -11,24 +11,16 @@ from functools import cached_property
 from feedback_sweep.github_api import GitHubApi, GitHubRefused, Json, Query
 from feedback_sweep.model.clock import format_time, parse_time
 from feedback_sweep.model.config import SourceConfig
+from feedback_sweep.model.errors import Unavailable
 from feedback_sweep.model.facts import Page, Position, Sighting
 from feedback_sweep.model.item import Item
 from feedback_sweep.ports import FetchRequest
 from feedback_sweep.sources.github_issues import issues
+from feedback_sweep.sources.github_issues.closing import closing_history
 from feedback_sweep.sources.rotation import next_in_rotation
 
 _OVERLAP = timedelta(minutes=10)  # for clocks that disagree, and listings that lag
 _VANISHED_PER_RUN = 50
-_CLOSING_PULLS = """
-query($owner: String!, $name: String!, $number: Int!) {
-  repository(owner: $owner, name: $name) {
-    issue(number: $number) {
-      closedByPullRequestsReferences(first: 10, includeClosedPrs: true) {
-        nodes { number merged mergedAt repository { nameWithOwner } }
-      }
-    }
-  }
-}"""
 
 
 class IssueScan:
@@ -44,6 +36,9 @@ class IssueScan:
         self._listed: set[str] = set()
 
     def pages(self) -> Iterator[Page]:
+        if self._api.about.get("has_issues") is False:
+            # Each issue then answers 410, as a deleted one does.
+            raise Unavailable(f"issues are turned off in {self._config.target}")
         resume = self._request.resume
         listings: dict[str, Query] = {
             "open": {"state": "open", "sort": "created", "direction": "asc"},
@@ -58,14 +53,16 @@ class IssueScan:
         if resume.get("listing") == "closed":
             del listings["open"]
         for name, query in listings.items():
-            yield from self._listing(name, resume["query"] if resume.get("listing") == name else query)
+            start = resume if resume.get("listing") == name else self._position(name, query, [])
+            yield from self._listing(name, start["query"], start["done"])
         # Only a pass made in one go knows everything that was listed.
         rechecked = self._request.bookmark.get("rechecked", "")
         if not resume:
             rechecked = yield from self._unlisted(rechecked)
         yield Page(bookmark={"scanned_at": self._started, "rechecked": rechecked})
 
-    def _listing(self, name: str, query: Query) -> Iterator[Page]:
+    def _listing(self, name: str, query: Query, done: list[int]) -> Iterator[Page]:
+        """`done` are the issues of the first page whose threads an earlier round has read."""
         for page, following in self._api.pages("/issues", query):
             found = {self._id(issue): issue for issue in page if "pull_request" not in issue}
             stored = self._request.find(found)
@@ -75,14 +72,15 @@ class IssueScan:
             yield Page(
                 [self._sighting(key, issue, stored.get(key)) for key, issue in items.items() if key not in costly]
             )
-            for key in costly:
-                yield Page([self._sighting(key, items[key], stored.get(key))])
+            for key in (key for key in costly if items[key]["number"] not in done):
+                done = [*done, items[key]["number"]]
+                yield Page([self._sighting(key, items[key], stored.get(key))], self._position(name, query, done))
             if following is not None:
-                query = following
-                yield Page(resume=self._position(name, query))
+                query, done = following, []
+                yield Page(resume=self._position(name, query, done))
 
-    def _position(self, listing: str, query: Query) -> Position:
-        return {"started": self._started, "listing": listing, "query": query}
+    def _position(self, listing: str, query: Query, done: list[int]) -> Position:
+        return {"started": self._started, "listing": listing, "query": query, "done": done}
 
     def _unlisted(self, rechecked: str) -> Generator[Page, None, str]:
         """Ask after open items that no listing showed. Returns the last one asked after."""
@@ -128,11 +126,17 @@ class IssueScan:
         start = parse_time(
             state.since if issue["state"] == "open" else max(state.since or "", state.first_swept_at or "")
         )
-        is_in_range = start is None or (parse_time(issue["created_at"]) or start) >= start
+        posted = issue["updated_at" if issues.upstream_of(issue) == "reopened" else "created_at"]
+        is_in_range = start is None or (parse_time(posted) or start) >= start
         return is_in_range and (self._config.takes_bots or not issues.is_from_bot(issue))
 
     def _needs_more(self, issue: Json, stored: Item | None) -> bool:
-        return self._thread_changed(issue, stored) or self._was_just_completed(issue, stored)
+        checks = (self._thread_changed, self._was_just_completed, self._may_be_just_reopened)
+        return any(check(issue, stored) for check in checks)
+
+    def _may_be_just_reopened(self, issue: Json, stored: Item | None) -> bool:
+        is_news = stored is None or stored.upstream != "reopened" or issue["updated_at"] >= self._changed_since
+        return issues.upstream_of(issue) == "reopened" and is_news
 
     def _thread_changed(self, issue: Json, stored: Item | None) -> bool:
         if issues.thread_version(issue) != (stored and stored.thread_version):
@@ -159,27 +163,7 @@ class IssueScan:
         if self._thread_changed(issue, stored):
             comments = list(self._api.each(f"/issues/{issue['number']}/comments"))
             thread = issues.thread_of(issue, comments, self._config)
-        closers = self._closers(issue["number"]) if self._was_just_completed(issue, stored) else []
-        return Sighting(item_id, issues.post_of(issue, self._config), thread, closed_by=closers)
-
-    def _closers(self, number: int) -> list[str]:
-        """The merged pull requests, or the commit, that closed an issue, as `owner/repo#12` or `owner/repo@sha`."""
-        events = [
-            each for each in self._api.each(f"/issues/{number}/events") if each["event"] in ("closed", "reopened")
-        ]
-        reopened_at = max((each["created_at"] for each in events if each["event"] == "reopened"), default="")
-        owner, name = self._api.about["full_name"].split("/")
-        try:
-            answer = self._api.graphql(_CLOSING_PULLS, owner=owner, name=name, number=number)
-        except GitHubRefused as refusal:
-            if refusal.status >= 500:
-                raise
-            answer = None  # Without GraphQL, a pull request's closing keywords are still found by their text.
-        linked = (((answer or {}).get("repository") or {}).get("issue") or {}).get("closedByPullRequestsReferences")
-        pulls = [
-            f"{pull['repository']['nameWithOwner']}#{pull['number']}"
-            for pull in (linked or {}).get("nodes") or ()
-            # A fix from before the issue was reopened did not fix it.
-            if pull and pull["merged"] and pull["mergedAt"] >= reopened_at
-        ]
-        return pulls or [f"{self._config.target}@{each['commit_id']}" for each in events[-1:] if each.get("commit_id")]
+        closed_by, reopened_at = {}, None
+        if self._was_just_completed(issue, stored) or self._may_be_just_reopened(issue, stored):
+            closed_by, reopened_at = closing_history(self._api, issue, self._config.target)
+        return Sighting(item_id, issues.post_of(issue, self._config), thread, closed_by, reopened_at)

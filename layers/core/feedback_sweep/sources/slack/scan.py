@@ -18,6 +18,7 @@ from feedback_sweep.sources.slack import messages
 from feedback_sweep.sources.slack.api import Json, SlackApi, SlackRefused
 
 _CLOCK_SKEW = timedelta(days=1)
+_NEW_PER_WRITE = 20
 
 
 def _ts(moment: datetime) -> str:
@@ -55,7 +56,11 @@ class ChannelScan:
             here: Position = {"before": before}
             stored = self._request.find(found)
             items = [each for each in found.values() if self._is_item(each, stored.get(each["ts"]))]
-            yield Page([Sighting(each["ts"], self._post(each)) for each in items])
+            # Each new author costs a request, so store as we go: a rate limit must not undo a whole page.
+            new = [each for each in items if each["ts"] not in stored]
+            yield Page([Sighting(each["ts"], self._post(each)) for each in items if each["ts"] in stored])
+            for start in range(0, len(new), _NEW_PER_WRITE):
+                yield Page([Sighting(each["ts"], self._post(each)) for each in new[start : start + _NEW_PER_WRITE]])
             for message in items:
                 item = stored.get(message["ts"])
                 followed = item is None or item.is_open or (item.is_closed and item.id in self._request.watched)
