@@ -22,7 +22,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         signal.signal(signal.SIGINT, _interrupted)
     # Imported late, so that `--help` does not wait for boto3 and moto.
     command = importlib.import_module(f"feedback_sweep_cli.commands.{options.command}")
-    status: int = getattr(command, options.command)(options)
+    try:
+        status: int = getattr(command, options.command)(options)
+    except BrokenPipeError:
+        os._exit(128 + signal.SIGPIPE)
     return status
 
 

@@ -1,6 +1,7 @@
 """A line on stderr as each phase starts."""
 
-import sys
+import os
+from contextlib import suppress
 from typing import Any
 
 _PHASES = {
@@ -16,7 +17,8 @@ _PHASES = {
 
 def say(text: str) -> None:
     # One write, so that lines from parallel branches do not interleave.
-    sys.stderr.write(f"· {text}\n")
+    with suppress(OSError):  # The reader may have gone, as `head` does. That is no reason to stop a sweep.
+        os.write(2, f"· {text}\n".encode(errors="replace"))
 
 
 def show_phase(function: str, event: Any) -> None:

@@ -106,3 +106,10 @@ def test_run_and_approve_reach_a_stack_through_its_outputs(stack, capsys):
     assert (statuses, stack.reactions(ts)) == ([0, 0, 0], {"eyes"})
     assert "Approved 1 item in slack" in capsys.readouterr().out
     assert main(["run", "--stack", "no-such-stack"]) == 1
+
+
+def test_a_sweep_finishes_when_nobody_reads_its_progress(shell):
+    shell.configure()
+    with shell.start("run") as process:
+        process.stderr.close()
+        assert (process.wait(120), (shell.root / PLAN).exists()) == (0, True)

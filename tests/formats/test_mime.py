@@ -29,6 +29,10 @@ from tests.support.builders import mail
             "a",
             "Only here",
         ),
+        (b"Subject: a\nContent-Type: text/plain; charset=iso-8859-1\n\nIt\x92s \x80 5", "a", "It’s € 5"),
+        (b"Subject: a\nContent-Type: text/plain; charset=gb2312\n\n" + "導出失敗".encode("gbk"), "a", "導出失敗"),
+        (b"Subject: a\nContent-Type: text/html\n\n<meta charset=windows-1251>" + "сбой".encode("cp1251"), "a", "сбой"),
+        (mail("a", None, html='<a href="https://app.example/7">here</a>'), "a", "[here](https://app.example/7)"),
         (mail("a", "plain", html="<p>rich</p>"), "a", "plain"),
     ],
 )
@@ -65,7 +69,7 @@ ATTRIBUTION = "On Mon, 1 Dec 2025 at 10:00, Support <s@example.com> wrote:"
     ],
 )
 def test_a_reply_loses_the_history_that_it_quotes(reply):
-    assert read_mail(reply).new_words() == "Still broken."
+    assert read_mail(reply).body.new_words() == "Still broken."
 
 
 def test_a_fingerprint_ignores_what_servers_add():
@@ -119,3 +123,17 @@ def test_no_mail_is_too_malformed_to_be_a_report(headers, body):
 def test_mail_that_breaks_the_parser_keeps_its_subject_and_id(headers):
     read = read_mail(b"Subject: Help\nMessage-ID: <a@x.org>\n" + headers + b"\n\ntext")
     assert (read.subject, read.message_id) == ("Help", "a@x.org")
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        mail(text=f"Hi,\n\n{ATTRIBUTION}\n> Which browser?\n\nFirefox"),
+        mail(
+            text=None,
+            html=f"<p>Hi,</p><p>{escape(ATTRIBUTION)}</p><blockquote><p>Which?</p></blockquote><p>Firefox</p>",
+        ),
+    ],
+)
+def test_an_answer_below_the_quote_is_kept(reply):
+    assert read_mail(reply).body.new_words() == "Hi,\n\nFirefox"

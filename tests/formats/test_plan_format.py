@@ -76,7 +76,8 @@ def test_customers_text_forms_nothing(text):
     assert structure(plan) == structure(FRESH)
     assert (plan.count("<!--"), plan.count("]("), len(plan.splitlines())) == (5, 1, len(FRESH.splitlines()))
     assert not any(forbidden in plan for forbidden in ("<script", "<img", " @team", "\u202e", "\U000e0041", "\x1b"))
-    assert (list(PlanFile(plan.encode()).requirement_numbers()), named_by(plan, "a/b")) == ([1], named_by("", "a/b"))
+    assert list(PlanFile(plan.encode()).requirement_numbers()) == [1]
+    assert named_by(plan, "a/b").items == named_by(plan, "a/b").issues == set()
 
 
 def test_quotes_are_bounded_and_readable():

@@ -20,6 +20,7 @@ REPO = "acme/app"
         ("No worries, fixed in #12", "#12"),
         ("Should be fixed in #12 :tada:", "#12"),
         ("Fix: #12", "#12"),
+        ("*Fixed* on main in #12", "#12"),
         ("The fix has just landed in #12", "#12"),
         ("Fixed in #12, can you try again?", "#12"),
         ("Fixed in #12. Tell us if it still fails.", "#12"),
@@ -43,6 +44,10 @@ def test_claims(text, ref):
     "text",
     [
         "See #12",
+        "Regression of the bug fixed in #12",
+        "Temporarily fixed in #12",
+        "Fixed in #12\nbut only for Safari",
+        "Fixed in #12. Edit: nope, still broken",
         "Looks like the regression landed in #12",
         "This bug shipped in #12",
         "The fix in #12 broke this",
@@ -80,6 +85,7 @@ def test_not_claims(text):
     ("text", "items", "issues"),
     [
         ("Sweep-Item: R12", {"R12"}, set()),
+        ("Sweep-Item: R12.", {"R12"}, set()),
         ("Why\r\n\r\nsweep-item: r12, gh:acme/app#3\r\n", {"R12", "gh:acme/app#3"}, set()),
         ("Fixes #3, closes Acme/Other#4", set(), {"acme/app#3", "acme/other#4"}),
         ("Resolves https://github.com/acme/app/issues/3", set(), {"acme/app#3"}),

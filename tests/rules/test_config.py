@@ -102,6 +102,9 @@ def test_files_as_editors_save_them(saved):
     [
         (SLACK + "    approved: maybe", "feedback_sources[0].approved is 'maybe': it must be true or false"),
         (SLACK + "    sensitive:", "feedback_sources[0].sensitive is empty"),
+        (SLACK + '    teammates: ["@ann"]', "must be a member id"),
+        (SLACK + "    ack_action: 👀", "must be an emoji name"),
+        (SLACK + "    ack_action: :eyes:", "a value with a colon that needs quotes"),
         (SLACK + "    aproved: false", "did you mean approved?"),
         (SLACK + "    approved: false\n    approved: true", "line 5: a key is repeated"),
         (SLACK + "    since: 01/02/2026", "since is '01/02/2026': it must be a date"),
@@ -170,3 +173,7 @@ def test_where_the_state_lies_decides_the_mode(paths, value, committed):
 def test_the_state_needs_a_file_of_its_own(paths, value):
     with pytest.raises(ConfigError, match="sweep_state_path"):
         paths(sweep_state_path=value)
+
+
+def test_a_sources_flag_at_the_top_level_is_named():
+    assert "indent it under a source" in resolve(SLACK + "approved: false")[1][0]

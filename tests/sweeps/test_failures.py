@@ -129,7 +129,7 @@ def test_unwritable_state_stops_the_run_before_any_further_mark(world):
 
     assert (report.outcome, report.commit, len(world.slack.writes)) == ("failed", None, 1)
     assert "The run stopped: the disk is full." in report.notes
-    assert "Items left: 2 ingested" in render_summary(report)
+    assert "Open items by status: 2 ingested" in render_summary(report)
 
     assert world.sweep().outcome == "completed"
     assert [call.params["timestamp"] for call in world.slack.writes] == [first, second]

@@ -4,6 +4,7 @@ from datetime import timedelta
 
 import pytest
 
+from feedback_sweep_cli.sandbox.github.records import Author
 from tests.support.builders import (
     CHANNEL,
     CUSTOMER,
@@ -207,7 +208,7 @@ def test_a_customers_reply_after_the_close_is_a_question_and_reopens_nothing(sta
 
     stack.post("It still fails", thread_ts=ts)
     stack.sweep()
-    assert "after it closed. Reopen it? Untrusted reply: `It still fails`" in stack.questions
+    assert "after it closed. Is it fixed? Untrusted reply: `It still fails`" in stack.questions
     assert (statuses(stack), stack.requirements, len(stack.slack.writes)) == (["closed"], {}, 2)
 
     clock.shift(timedelta(days=31))
@@ -299,10 +300,19 @@ def test_an_outsider_cannot_close_an_item_by_editing_a_pull_request_long_after_i
     stack.configure(SLACK)
     stack.post()
     number, _ = stack.merge("A typo")
-    stack.repo.pulls()[number].association = "CONTRIBUTOR"
+    stack.repo.pulls()[number].author = Author("stranger", "CONTRIBUTOR")
     stack.sweep()
     clock.shift(timedelta(days=3))
     stack.sweep()
     stack.repo.edit_issue(number, body="Sweep-Item: R1")
     stack.sweep()
     assert (statuses(stack), "without standing" in stack.questions) == (["in_plan"], True)
+
+
+def test_a_sweep_item_line_that_is_not_whole_is_pointed_out(stack):
+    stack.configure(SLACK)
+    stack.post()
+    stack.sweep()
+    number, _ = stack.merge("* Sweep-Item: R1 (the export bug)")
+    assert stack.sweep().notes[0].startswith(f"#{number} has a Sweep-Item that closes nothing")
+    assert statuses(stack) == ["in_plan"]

@@ -37,8 +37,8 @@ class LambdaService:
             return Response(status=404)
         name = request.path.removesuffix("/invocations").rpartition(":")[2]
         function, event = self.functions[name], json.loads(request.get_data())
-        self._on_invoke(name, event)
         try:
+            self._on_invoke(name, event)
             result = function.handler(event, Context(name, time.monotonic() + function.timeout_seconds))
         except Exception as error:
             failure = {"errorType": type(error).__name__, "errorMessage": str(error)}

@@ -15,7 +15,8 @@ TEAM_FILE = ".odin/config.yaml"
 CONFIG_KEYS = frozenset(Config.model_fields)
 # The config rides in every payload of the state machine.
 MAX_CONFIG_BYTES = 64_000
-_NEVER_DEFAULTED = ("approved", "sensitive")
+# Misread or misplaced, these would cause a write or a leak, so they are never passed over in silence.
+SOURCE_ONLY_KEYS = ("approved", "sensitive")
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,12 @@ def resolve_config(local: Layer, team: Layer) -> tuple[Config, list[str]]:
         for key in Settings.model_fields
         if (value := _first_valid_scalar(key, (local, team), skipped)) is not None
     }
+    skipped += [
+        describe(layer.file, key, layer.values[key], "it has no effect at the top level; indent it under a source")
+        for layer in (local, team)
+        for key in SOURCE_ONLY_KEYS
+        if key in layer.values
+    ]
     if not _is_empty(ignored := local.values.get("docs_root")):
         skipped.append(describe(local.file, "docs_root", ignored, f"only {team.file} can set it; ignored"))
     if not _is_empty(docs_root := team.values.get("docs_root")):
@@ -91,7 +98,7 @@ def _sources(layers: Sequence[Layer]) -> tuple[SourceConfig, ...] | None:
 def _source(file: str, key: str, entry: object) -> SourceConfig:
     if not isinstance(entry, dict):
         raise ConfigError(describe(file, key, entry, "it must be a map with a type and a target"))
-    for name in _NEVER_DEFAULTED:
+    for name in SOURCE_ONLY_KEYS:
         if name in entry and _is_empty(entry[name]):
             raise ConfigError(describe(file, f"{key}.{name}", None, "it must be true or false"))
     try:

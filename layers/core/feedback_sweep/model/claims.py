@@ -12,7 +12,7 @@ from feedback_sweep.model.prose import own_words
 _MAX_REPLY = 4000
 _MAX_CLAIMS = 5
 
-_FIXED = r"(?:fixed|resolved|addressed|solved|closed|patched)(?: (?:this|it|that|now|already))?"
+_FIXED = r"(?:fixed|resolved|addressed|solved|closed|patched)(?: (?:this|it|that|now|already|on \w{1,20}))?"
 # A bug ships and lands too, so these verbs count only when the fix is their subject.
 _FIX_LANDED = r"fix(?: (?:was|is|has|been|just|now)){0,3} (?:shipped|merged|landed|deployed|released)"
 _REF = r" ?(?:the )?(?P<kind>pr|pull request|commit)? ?(?P<ref>\S+)"
@@ -29,14 +29,14 @@ _DOUBT_BEFORE = re.compile(
     r"^(?:was|is|has|did|does)\b|n['’]t\b|\b(?:not|never|no|nothing|nor|cannot|isnt|wasnt|hasnt|didnt|wont|partly"
     r"|partially|half|if|unless|whether|maybe|might|may|could|perhaps|possibly|doubt|wonder(?:ing)?|thought"
     r"|supposed(?:ly)?|claimed|said|says|similar|different|related|(?:an)?other|previously|originally|once|until"
-    r"|regression|caused)\b",
+    r"|regression|caused|temporarily)\b",
     re.I,
 )
 _DOUBT_AFTER = re.compile(r"^[^,;]*\?|\b(?:but|however|(?:al)?though|except|regress\w*|partly|partially)\b", re.I)
 _RETRACTION = re.compile(
     r"(?:\bnot|n['’]t) (?:(?:actually|fully|been|yet|be) )*(?:fix|resolve|solve|work|help|really)"
     r"|\b(?:revert(?:ed|ing)|rolled back|reopen(?:ed|ing)|never ?mind|wrong (?:thread|issue|pr))\b"
-    r"|\bstill (?:broken|fail|happen|there|repro)",
+    r"|\bstill (?:broken|fail|happen|there|repro)|\b(?:came|is|it['’]s) back\b",
     re.I,
 )
 _CONDITION = re.compile(r"\bif\b[^.!?\n]*", re.I)  # "Tell us if it still fails" takes nothing back
@@ -67,7 +67,7 @@ def retracts(text: str) -> bool:
 
 
 def _prose(text: str) -> str:
-    prose = re.sub(r"[^\S\n]+", " ", own_words(text[:_MAX_REPLY]))
+    prose = re.sub(r"[^\S\n]+", " ", own_words(text[:_MAX_REPLY]).replace("*", ""))
     # People put a ref in backticks or a link; longer code is quotation.
     prose = re.sub(r"`([^`\n]*)`", lambda span: "" if " " in span[1] else span[1], prose)
     return re.sub(r"\[[^\[\]\n]{0,200}+\]\((https?://[^\s()]{1,300}+)\)", r"\1", prose)
@@ -81,12 +81,13 @@ def _is_doubted(match: re.Match[str], later_sentences: str) -> bool:
         _DOUBT_BEFORE.search(clause)
         or match["ref"].endswith("?")
         or _DOUBT_AFTER.search(_CONDITION.sub("", "," * ends_clause + rest))
+        or later_sentences.lower().startswith(("but ", "however"))
         or retracts(f"{rest} {later_sentences}")
     )
 
 
 def _ref_of(match: re.Match[str], repository: str | None, written_in: str | None) -> str | None:
-    word = match["ref"].lstrip("(<*_").rstrip(".,;:!)>*_")
+    word = match["ref"].lstrip("(<_").rstrip(".,;:!)>_")
     # "Fixed in 2 days" names no pull request; "fixed in PR 2" does.
     if word.isascii() and word.isdigit() and (match["kind"] or "commit").lower() != "commit":
         word = f"#{word}"

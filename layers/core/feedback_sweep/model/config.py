@@ -17,7 +17,7 @@ _TARGETS = {
     "email": (r"[^\x00-\x1f]{1,200}", "an address and a folder, such as feedback@example.com / INBOX"),
 }
 _MARKS = {
-    "slack": (r"[^\s:]{1,100}(::skin-tone-[2-6])?", "an emoji name such as eyes"),
+    "slack": (r"[\w+'-]{1,100}(::skin-tone-[2-6])?", "an emoji name such as eyes"),
     "github-issues": (r"[^\x00-\x1f]{1,50}", "a label of at most 50 characters"),
     "email": (
         r"(?i:\\(Flagged|Seen|Answered))|[^\x00-\x1f\\]{1,100}",
@@ -82,6 +82,9 @@ class SourceConfig(BaseModel, frozen=True, extra="forbid", str_strip_whitespace=
             pattern, expected = shapes[self.type]
             if (value := getattr(self, key)) is not None and not re.fullmatch(pattern, value):
                 raise ValueError(f"its {key} {value!r} must be {expected}")
+        for name in self.teammates or ():
+            if self.type == "slack" and not re.fullmatch(r"[UW][A-Z0-9_]+", name):
+                raise ValueError(f"its teammate {name!r} must be a member id such as U012AB3CD, not a name")
         return self
 
     @property
@@ -90,7 +93,7 @@ class SourceConfig(BaseModel, frozen=True, extra="forbid", str_strip_whitespace=
         return self.type == "slack" if self.include_bots is None else self.include_bots
 
     def names_teammate(self, author: str | None) -> bool:
-        return (author or "").casefold() in {name.casefold() for name in self.teammates or ()}
+        return (author or "").casefold() in {name.casefold().removeprefix("@") for name in self.teammates or ()}
 
 
 class Settings(BaseModel, frozen=True):

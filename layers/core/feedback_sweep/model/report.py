@@ -48,6 +48,7 @@ class Report(BaseModel):
     outcome: Outcome
     run_id: str | None = None
     counts: dict[str, Counts] = {}
+    skipped: list[str] = []
     statuses: dict[str, int] = {}
     attachments: int = 0
     attachments_unavailable: int = 0

@@ -15,7 +15,7 @@ from feedback_sweep.ports import Home
 from feedback_sweep.render.untrusted import visible
 from feedback_sweep.render.words import some_of
 
-_HOW_TO_SET_UP = "List your feedback_sources in .odin/config.yaml or .odin/config.local.yaml."
+_HOW_TO_SET_UP = "Put a feedback_sources list in .odin/config.yaml or .odin/config.local.yaml, spelt exactly so."
 
 
 def begin(start: Start, home: Home) -> Sweep | Stopped:
@@ -41,6 +41,8 @@ def begin(start: Start, home: Home) -> Sweep | Stopped:
     state_file.merge_into(home.store)
     if downgraded := home.store.validate():
         home.log.note(Note(text=f"Closed without evidence, so now fix_pending: {some_of(downgraded, limit=10)}."))
+    if state_file.unseen and (foreign := [item.key for item in home.store.watched() if item.is_foreign]):
+        home.log.note(Note(text=f"Left out of the plan, with a status that is not one of ours: {some_of(foreign)}."))
     _enrol_sources(run, home)
     return Sweep(execution=start.execution, run=run, sources=list(run.config.sources))
 

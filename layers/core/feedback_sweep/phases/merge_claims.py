@@ -8,6 +8,7 @@ from feedback_sweep.model.intake import add_claims
 from feedback_sweep.model.item import Claim, Item
 from feedback_sweep.model.payloads import Sweep
 from feedback_sweep.model.proof import ONLY_OUR_FILES, Merge, prove
+from feedback_sweep.model.run import Note
 from feedback_sweep.model.trailers import Named, named_by
 from feedback_sweep.ports import Home
 
@@ -31,6 +32,11 @@ def record_merge_claims(sweep: Sweep, home: Home, open_items: list[Item]) -> Non
     items = {item.key: item for item in open_items}
     for merge in chain(home.repository.merged_pulls(since(_OVERLAP)), home.repository.commits(since(_COMMIT_LAG))):
         named = named_by(merge.description, sweep.run.repository)
+        if named.has_near_miss and merge.at >= since(_OVERLAP):
+            text = (
+                f"{merge.ref[:12]} has a Sweep-Item that closes nothing: it must be a line of its own, with ids only."
+            )
+            home.log.note(Note(text=text))
         if not (named.items or named.issues):
             continue
         claimed = [item for item in items.values() if _names(named, item, merge)]

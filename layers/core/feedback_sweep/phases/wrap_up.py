@@ -37,6 +37,7 @@ class _WrapUp:
         self._commit: str | None = None
         self._items: list[Item] = []
         reached = ending.reached
+        self._skipped = [result.source for result in reached.fetched if result.reach == "skipped"]
         self._notes = [
             _note_on(result.failure, f"{result.source} failed")
             for result in (*reached.fetched, *reached.acknowledged)
@@ -103,6 +104,7 @@ class _WrapUp:
         run = self._run
         sources = run.config.sources if run else {}
         report = report_on(self._items, sources, self._execution.run_id, outcome_of(self._notes))
+        report.skipped = self._skipped
         # If there are too many notes, those that explain the outcome are the ones to keep.
         kept = sorted(self._notes, key=lambda note: note.outcome == Outcome.COMPLETED)[:_MAX_NOTES]
         report.notes = [note.text[:_MAX_NOTE_LENGTH] for note in dict.fromkeys(self._notes) if note in kept]

@@ -5,7 +5,7 @@ from typing import Any
 
 import yaml
 
-from feedback_sweep.model.cascade import CONFIG_KEYS, Layer
+from feedback_sweep.model.cascade import CONFIG_KEYS, SOURCE_ONLY_KEYS, Layer
 from feedback_sweep.model.errors import ConfigError
 from feedback_sweep.render.yaml_common import StrictLoader, explain
 
@@ -35,6 +35,8 @@ def _our_keys(file: str, loader: _ConfigLoader) -> dict[str, Any]:
     if not isinstance(root, yaml.MappingNode):
         raise ConfigError(f"{file} must hold keys and values, such as `feedback_sources: [...]`")
     # Other tools' values are never built, so their tags and repeated keys are no concern of ours.
-    root.value = [(key, value) for key, value in root.value if str(key.value).strip() in {*CONFIG_KEYS, "<<"}]
+    root.value = [
+        (key, value) for key, value in root.value if str(key.value).strip() in {*CONFIG_KEYS, *SOURCE_ONLY_KEYS, "<<"}
+    ]
     values: dict[str, Any] = loader.construct_document(root)
     return {key.strip(): value for key, value in values.items()}

@@ -12,6 +12,7 @@ from feedback_sweep.render.untrusted import inert, link
 from feedback_sweep.render.words import plural
 
 _TITLE, _TEXT, _REPLY, _FILES = QUOTE_LABELS
+_WHERE_TO_ANSWER = "Each sweep rewrites this section, so answer under Human Notes.\n"
 _TEXT_LIMIT = 800
 _REPLIES_SHOWN = 3
 _FILES_SHOWN = 8
@@ -25,7 +26,7 @@ def plan_regions(items: Sequence[Item], sources: Collection[str]) -> Regions:
     return Regions(
         summary=_summary(listed, len(questions), left_out),
         requirements="\n".join(map(_requirement, listed)) or "- No open items.",
-        questions="\n".join(f"- {question}" for question in questions) or "- None.",
+        questions="\n- ".join([_WHERE_TO_ANSWER, *questions]) if questions else "- None.",
     )
 
 
@@ -106,7 +107,7 @@ def _ask(question: Question) -> str:
         return f"{name}: {someone} without standing names {inert(question.claim.ref, 120)} as its fix. Is that right?"
     if (reply := item.reply_after_close) is not None:
         said = f" {_REPLY} {inert(reply.body)}" if reply.body else ""
-        return f"{name}: a customer {link('replied', reply.url) or 'replied'} after it closed. Reopen it?{said}"
+        return f"{name}: a customer {link('replied', reply.url) or 'replied'} after it closed. Is it fixed?{said}"
     if question.kind == "reopened_after_close":
         return f"{name}: its {link('issue', item.url) or 'issue'} was reopened after it closed. Did the fix fail?"
     return f"{name}: the issue was closed, but no merged fix is known. Which change was it?"

@@ -119,22 +119,24 @@ def _lines(text: str, line: str) -> list[re.Match[str]]:
 
 
 def _machine_spans(text: str) -> tuple[Span, Span, Span]:
-    damaged = NotOurPlan("its markers or headings are damaged")
+    def damaged(what: str) -> NotOurPlan:
+        return NotOurPlan(f"its {what} missing, repeated or out of order. Copy your notes over from there")
+
     notes_starts, notes_ends = _lines(text, NOTES_START), _lines(text, NOTES_END)
     if not notes_starts or len(notes_ends) != 1 or notes_starts[-1].start() > notes_ends[0].start():
-        raise damaged
+        raise damaged("human-notes markers are")
     # Blank out the notes, keeping every offset: nothing that a person writes there is structure.
     first, last = notes_starts[0].end(), notes_ends[0].start()
     text = text[:first] + "\n" * (last - first) + text[last:]
 
     starts, ends = _lines(text, ITEMS_START), _lines(text, ITEMS_END)
     if len(starts) != 1 or len(ends) != 1:
-        raise damaged
+        raise damaged("sweep-items markers are")
     items = (starts[0].end(), ends[0].start())
     summaries = [line for line in _lines(text, "### Summary") if line.start() < items[0]]
     questions = [line for line in _lines(text, "### Outstanding Questions") if line.start() > items[1]]
     if not summaries or not questions or items[0] > items[1] or items[0] <= first <= items[1]:
-        raise damaged
+        raise damaged("Summary, requirements or Outstanding Questions are")
 
     def section(heading: re.Match[str]) -> Span:
         following = _REGION_END.search(text, heading.end())

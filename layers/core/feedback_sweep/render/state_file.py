@@ -50,7 +50,8 @@ def parse_state(path: str, content: bytes) -> Record:
     try:
         document = yaml.load(content, _StateLoader)
     except yaml.YAMLError as error:
-        raise corrupt(explain(error)) from None
+        in_conflict = re.search(rb"(?m)^<{7} ", content)
+        raise corrupt("it has merge conflict markers; keep either side" if in_conflict else explain(error)) from None
     if not isinstance(document, dict) or document.get("schema_version") is None:
         raise corrupt("it has no schema_version")
     if str(document["schema_version"]) != str(SCHEMA_VERSION):

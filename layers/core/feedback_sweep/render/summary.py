@@ -27,7 +27,8 @@ def render_summary(report: Report) -> str:
 
 def _sections(report: Report) -> Iterator[str]:
     yield "New items by source:"
-    yield from (f"  {source}: {_tally(counts)}" for source, counts in report.counts.items())
+    for source, counts in report.counts.items():
+        yield f"  {source}{' (skipped)' if source in report.skipped else ''}: {_tally(counts)}"
     yield f"Recordings analyzed: none{_attachments(report)}"
 
     closed = sum(counts.closed for counts in report.counts.values())
@@ -42,7 +43,9 @@ def _sections(report: Report) -> Iterator[str]:
     yield from _waiting("Manual stuck", report.manual_stuck)
     yield from _waiting("Needs attention", report.needs_attention)
     if report.outcome != Outcome.COMPLETED and report.statuses:
-        yield "Items left: " + ", ".join(f"{count} {status}" for status, count in sorted(report.statuses.items()))
+        yield "Open items by status: " + ", ".join(
+            f"{count} {status}" for status, count in sorted(report.statuses.items())
+        )
 
 
 def _tally(counts: Counts) -> str:

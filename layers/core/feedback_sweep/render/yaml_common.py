@@ -6,6 +6,11 @@ from typing import Any
 
 import yaml
 
+_HINTS = {
+    "cannot start any token": "a tab, or a value that needs quotes",
+    "mapping values are not allowed": "uneven indentation, or a value with a colon that needs quotes",
+}
+
 
 class StrictLoader(yaml.CSafeLoader):
     """Guesses no type but null, keeps keys as text, and refuses a key that is given twice."""
@@ -31,6 +36,6 @@ def explain(error: yaml.YAMLError) -> str:
     if isinstance(error, yaml.reader.ReaderError):
         return f"{error.reason} at byte {error.position}; save it as UTF-8"
     if isinstance(error, yaml.MarkedYAMLError) and error.problem_mark:
-        hint = " (a tab or a backtick, perhaps)" if "cannot start any token" in str(error.problem) else ""
+        hint = next((f" ({hint})" for symptom, hint in _HINTS.items() if symptom in str(error.problem)), "")
         return f"line {error.problem_mark.line + 1}: {error.problem}{hint}"
     return type(error).__name__

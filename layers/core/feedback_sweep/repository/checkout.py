@@ -45,6 +45,12 @@ class Checkout:
         return WorkingTree(self._git)
 
     def refresh(self) -> list[str]:
+        notes = self._fetch()
+        if self._default_head is None:
+            notes.append("No fix can be proven here: there is no remote default branch, and no main or master.")
+        return notes
+
+    def _fetch(self) -> list[str]:
         """Fetch the remote's default branch. No local branch moves."""
         if (remote := remote_name(self._git)) is None:
             return []

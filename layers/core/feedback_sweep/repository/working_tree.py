@@ -45,7 +45,10 @@ class WorkingTree:
         # A team that ignores a file has chosen not to publish it.
         ignored = [path for path in inside if self._git.ask("check-ignore", "--quiet", "--", path) is not None]
         sha = self._commit_only([path for path in inside if path not in ignored], message)
-        return Committed(sha, [f"{path} was written but not committed: git ignores it." for path in ignored])
+        notes = [f"{path} was written but not committed: git ignores it." for path in ignored]
+        if sha and self._git.ask("symbolic-ref", "--quiet", "HEAD") is None:
+            notes.append("HEAD is detached, so the commit is on no branch.")
+        return Committed(sha, notes)
 
     def _commit_only(self, paths: list[str], message: str) -> str | None:
         specs = [f":(literal){path}" for path in paths]

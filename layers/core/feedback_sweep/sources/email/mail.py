@@ -10,11 +10,9 @@ from email.parser import BytesHeaderParser
 from email.utils import getaddresses
 from typing import Literal
 
-from inscriptis import get_text
-from mailparser_reply import EmailReplyParser
-
 from feedback_sweep.model.item import Attachment
 from feedback_sweep.sources.attachments import kind_of, video_links
+from feedback_sweep.sources.email.text import Body
 
 _MAX_HEADER = 2000
 _UNREADABLE = "(This mail could not be decoded. Read it in the mailbox.)"
@@ -33,9 +31,6 @@ class _Headers(HeaderRegistry):
 
 _POLICY = policy.default.clone(header_factory=_Headers())
 _MESSAGE_ID = re.compile(r"[A-Za-z0-9!#$%&'*+/=?^_{|}~.@:-]{1,200}")
-_REPLY_PARSER = EmailReplyParser(languages=["en", "de", "fr", "es", "it", "nl", "ja", "pl", "sv", "da", "zh", "ko"])
-_MAX_HTML = 2_000_000
-_MAX_REPLY_TEXT = 1500  # the reply parser's patterns are slow on long text, and a reply's words come first
 
 Automatic = Literal["notice", "generated"]
 
@@ -49,7 +44,8 @@ class Mail:
     reply_to: str | None
     recipients: list[str]
     subject: str
-    text: str
+    body: Body
+    text: str  # of the body, and of any further text parts
     attachments: list[Attachment]
     automatic: Automatic | None  # a bounce or an auto-reply, or some other mail that a program wrote
 
@@ -62,16 +58,6 @@ class Mail:
         """A contact form sends from an address of ours, and names the customer in Reply-To."""
         return self.reply_to not in (None, self.sender)
 
-    def new_words(self) -> str:
-        """The text without the history that it quotes."""
-        unquoted = "\n".join(line for line in self.text.splitlines() if not line.lstrip().startswith(">"))
-        replies = _REPLY_PARSER.read(unquoted[:_MAX_REPLY_TEXT]).replies
-        if not replies:
-            return ""
-        # Someone who answers below the quote has only the "On ... wrote:" line above their words.
-        first = replies[0]
-        return str(first.content.replace(first.headers or "", "", 1).strip())
-
 
 def read_mail(raw: bytes) -> Mail:
     try:
@@ -82,10 +68,10 @@ def read_mail(raw: bytes) -> Mail:
         headers, undecoded = BytesHeaderParser().parsebytes(raw), Message()
         for name in ("Subject", "Message-ID", "In-Reply-To"):
             undecoded[name] = _header(headers, name)
-        return _describe(undecoded, raw, _UNREADABLE, [])
+        return _describe(undecoded, raw, Body(_UNREADABLE), _UNREADABLE, [])
 
 
-def _describe(message: Message, raw: bytes, text: str, attachments: list[Attachment]) -> Mail:
+def _describe(message: Message, raw: bytes, body: Body, text: str, attachments: list[Attachment]) -> Mail:
     ancestors = [*_ids(message, "In-Reply-To"), *reversed(_ids(message, "References"))]
     return Mail(
         message_id=next(iter(_ids(message, "Message-ID")), None),
@@ -95,6 +81,7 @@ def _describe(message: Message, raw: bytes, text: str, attachments: list[Attachm
         reply_to=next(iter(_addresses(message, "Reply-To")), None),
         recipients=[*_addresses(message, "To"), *_addresses(message, "Cc")],
         subject=_header(message, "Subject").strip() or "(no subject)",
+        body=body,
         text=text,
         attachments=attachments,
         automatic=_automatic(message),
@@ -137,9 +124,11 @@ def _automatic(message: Message) -> Automatic | None:
     return "notice" if is_notice else "generated" if submitted not in ("", "no") else None
 
 
-def _content(message: EmailMessage) -> tuple[str, list[Attachment]]:
+def _content(message: EmailMessage) -> tuple[Body, str, list[Attachment]]:
+    """The main body, all the text, and the attachments."""
     bodies = [message.get_body((subtype,)) for subtype in ("plain", "html")]
-    text = next((text for body in bodies if body is not None and (text := _text_of(body))), "")
+    readable = ((each, text) for part in bodies if part is not None and (text := (each := Body.of(part)).text()))
+    main, text = next(readable, (Body(""), ""))
     attachments = []
     for index, part in enumerate(message.walk()):
         if part.is_multipart() or any(part is body for body in bodies):
@@ -147,21 +136,9 @@ def _content(message: EmailMessage) -> tuple[str, list[Attachment]]:
         name = part.get_filename()
         if name is None and not part.is_attachment() and part.get_content_type() == "text/plain":
             # Apple Mail splits the text around each inline picture, and a forwarded mail has a body of its own.
-            text = f"{text}\n\n{_text_of(part)}".strip()
+            text = f"{text}\n\n{Body.of(part).text()}".strip()
         elif name is not None or (
             part.get_content_type() != "text/html" and "signature" not in part.get_content_subtype()
         ):
             attachments.append(Attachment(id=f"part-{index}", kind=kind_of(name, part.get_content_type()), name=name))
-    return text, attachments
-
-
-def _text_of(part: Message) -> str:
-    content = part.get_payload(decode=True)
-    assert isinstance(content, bytes)
-    try:
-        text = content.decode(part.get_content_charset() or "utf-8", errors="replace")
-    except LookupError:  # such as `unknown-8bit`
-        text = content.decode(errors="replace")
-    if part.get_content_subtype() == "html":
-        text = get_text(text[:_MAX_HTML])
-    return re.sub(r"\n{3,}", "\n\n", "\n".join(line.rstrip() for line in text.splitlines())).strip()
+    return main, text, attachments

@@ -138,7 +138,7 @@ class FolderScan:
         if mail.message_id:
             self._item_of_reply[mail.message_id] = parent.id
         author, author_class = self._author(mail)
-        words = mail.new_words()
+        words = mail.body.new_words()
         reply = Reply(
             id=reply_id,
             at=format_time(stored.received),

@@ -56,7 +56,8 @@ def post_of(issue: Json, config: SourceConfig) -> Post:
         cursor=_time(issue["updated_at"]),
         created_at=_time(issue["created_at"]),
         title=issue["title"],
-        body=_without_signatures(body),
+        # An issue template's hints are comments, which nobody sees on GitHub.
+        body=_without_signatures(re.sub(r"(?s)<!--.{0,3000}?-->", "", body[:20_000])),
         url=issue["html_url"],
         author=_author(issue),
         author_class=_author_class(issue, config),

@@ -163,7 +163,8 @@ class IssueScan:
         if self._thread_changed(issue, stored):
             comments = list(self._api.each(f"/issues/{issue['number']}/comments"))
             thread = issues.thread_of(issue, comments, self._config)
-        closed_by, reopened_at = {}, None
+        closed_by: dict[str, str] = {}
+        reopened_at = None
         if self._was_just_completed(issue, stored) or self._may_be_just_reopened(issue, stored):
             closed_by, reopened_at = closing_history(self._api, issue, self._config.target)
         return Sighting(item_id, issues.post_of(issue, self._config), thread, closed_by, reopened_at)
