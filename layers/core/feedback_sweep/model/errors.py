@@ -70,3 +70,11 @@ class HandlerCrashed(SweepError):
             for frame in traceback.extract_tb(error.__traceback__)
         ]
         super().__init__(f"{type(error).__name__} at {self.frames[-1]}")
+
+
+class MediaRefused(SweepError):
+    """A file that is past a limit, of a type that is not analysed, or on a host that is not allowed. No retry helps."""
+
+
+class ModelMissing(SweepError):
+    """The analyzer needs a model that has not been downloaded. That is no fault of the file's."""
