@@ -1,0 +1,1 @@
+"""Benchmarks. Each package runs with `python -m`."""

@@ -1,0 +1,1 @@
+"""How accurately, how fast and in how much memory the analyzer reads screen recordings."""

@@ -1,0 +1,1 @@
+"""Generates screen recordings whose content is known."""
