@@ -7,14 +7,12 @@ from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from PIL import Image
-
 from bench.recordings.clips.browser import chromium, screenshots
 from bench.recordings.clips.encode import write_clip
-from bench.recordings.clips.motion import distinct_states, frames
+from bench.recordings.clips.motion import distinct_states
 from bench.recordings.clips.painter import paint
 from bench.recordings.clips.plan import accuracy_scenes, sample_scene
-from bench.recordings.clips.scene import Scene, State
+from bench.recordings.clips.scene import Scene
 from bench.recordings.clips.speech import write_narration
 
 CACHE = Path(__file__).parents[3] / ".bench"
@@ -51,7 +49,7 @@ def _generate(clips: dict[Path, Scene]) -> None:
             ]
             for path, scene in clips.items():
                 if scene.in_browser:
-                    write_clip(path, scene, frames(scene, screenshots(browser, scene, distinct_states(scene))))
+                    write_clip(path, scene, screenshots(browser, scene, distinct_states(scene)))
             for future in painted:
                 future.result()
         finally:
@@ -59,8 +57,8 @@ def _generate(clips: dict[Path, Scene]) -> None:
 
 
 def _write_painted(path: Path, scene: Scene, speech: Path | None = None) -> None:
-    stills: dict[State, Image.Image] = {state: paint(scene, state) for state in distinct_states(scene)}
-    write_clip(path, scene, frames(scene, stills), speech)
+    stills = {state: paint(scene, state) for state in distinct_states(scene)}
+    write_clip(path, scene, stills, speech)
 
 
 def _path(seed: int, scene: Scene) -> Path:
