@@ -1,0 +1,44 @@
+"""Picks the errors out of a text log."""
+
+import re
+from functools import partial
+from pathlib import Path
+
+from feedback_sweep_insight import limits, wording
+from feedback_sweep_insight.job import Job, Sighting
+from feedback_sweep_insight.text import tidy
+
+MAX_LINE = 2000
+_CUES = ("err", "fail", "fatal", "exception", "crit", "panic", "severe", "denied", "refused", "timed out", "fault")
+_MORE_CUES = ("not", "n't", "unable", "invalid", "wrong", "memory", '" 5')
+_SEVERE = re.compile(
+    r"\b(?:ERROR|FATAL|CRITICAL|SEVERE|PANIC)\b|^panic:|\bERR!|\" 5\d\d \d"
+    r"|(?i:\[(?:error|fatal|crit)\]|\b(?:level|severity)\"?[=:] ?\"?(?:error|fatal|critical))"
+)
+_ROUTINE = re.compile(r"\b(?:INFO|DEBUG|TRACE)\b|(?i:\[(?:info|debug)\]|\blevel\"?[=:] ?\"?(?:info|debug))")
+_STACK_FRAME = re.compile(r"\s+(?:at |File \"|raise |throw )|Traceback \(")
+_TIMESTAMP = re.compile(r"^\[?(?:\d{4}[-/]\d\d[-/]\d\d[T ])?\d\d:\d\d:\d\d[\d.,:+Z-]*\]?\s*")
+
+
+def read_log(path: Path, encoding: str, job: Job) -> None:
+    job.report("Reading the log")
+    seen: set[str] = set()
+    with path.open(encoding=encoding, errors="replace") as file:
+        for line in iter(partial(file.readline, MAX_LINE), ""):
+            if len(seen) == limits.MAX_MOMENTS or job.must_stop():
+                return
+            if message := error_in(line):
+                pattern = re.sub(r"\d+", "0", message)  # A repeat differs in its ids and times.
+                if pattern not in seen:
+                    seen.add(pattern)
+                    job.errors.append(Sighting(0.0, message, weight=1 + bool(_SEVERE.search(message))))
+
+
+def error_in(line: str) -> str | None:
+    lowered = line.lower()
+    if not any(cue in lowered for cue in _CUES + _MORE_CUES) or _STACK_FRAME.match(line):
+        return None
+    message = tidy(_TIMESTAMP.sub("", tidy(line, MAX_LINE)))
+    if _ROUTINE.search(message[:80]):
+        return None
+    return message if _SEVERE.search(message) or wording.is_error(message) else None

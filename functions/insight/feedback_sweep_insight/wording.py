@@ -1,0 +1,88 @@
+"""Tells an error message from text that only mentions errors.
+
+A message states that something went wrong. A label names a thing ("Failed payments"), a count counts ("0 errors"),
+and help speaks of what might happen ("If the export fails…").
+"""
+
+import re
+
+
+def _any_of(*patterns: str) -> re.Pattern[str]:
+    return re.compile("|".join(f"(?:{pattern})" for pattern in patterns), re.I)
+
+
+_STATES_FAILURE = _any_of(
+    r"\bfailed (?:to|with|because|due|after|while|for|on|at|during)\b|\bfailed ?[:(—–-] ?\w",
+    r"[a-z)\"'] (?:failed|failure|crashed|aborted)(?: ?[^\w\s]|$| \d| please| unexpectedly| and\b| try\b)",
+    r"\b(?:could ?n[o']?t|can ?not|can'?t|unable to|(?:was|were)n'?t able to|not able to) [a-z]{2}",
+    r"\b(?:did|does)(?: not|n'?t) (?:work|load|save|match|exist|respond|go through|complete|finish|send|upload)",
+    r"\b(?:went|gone) wrong\b|\btimed out\b|^(?:oops|whoops|uh[ -]oh|aw,? snap)\b.{4}",
+    r"\berror ?[:!#(—–-] ?[^\s\d]|\berror:? ?(?:code:? ?)?#?(?:\d{3,}|0x\w+|[a-z]+[-_]?\d+)\b",
+    r"^error (?:\w+ing|while|when|in|on|at|during)\b(?<!reporting)(?<!tracking)(?<!handling)(?<!monitoring) \w",
+    r"\b(?:errors?|problem|exception) (?:has |have )?occurred|\b(?:was|is|had|hit|into|encountered) an? (?:\w+ )?"
+    r"(?:error|problem|issue|snag)\b|\bhaving (?:trouble|problems|issues) \w+ing",
+    r"\b(?:unexpected|unknown|internal|server|network|fatal|syntax|connection|database|runtime|validation|"
+    r"authentication|application|script|parse|critical) (?:error|exception)(?: ?[^\w\s]|$| \d| while| in\b| at\b)",
+    r"(?-i:\b[A-Z]\w+(?:Error|Exception)\b ?[:(]|\bERR_\w+|\bE(?:CONN[A-Z]+|NOENT|ACCES|TIMEDOUT|PIPE|NOSPC)\b)",
+    r"\b(?:uncaught|unhandled) \w|\btraceback \(|\bsegmentation fault|\bout of memory|\bis not (?:a function|defined)",
+    r"\b[45]\d\d\W{0,3}(?:bad |unauthori|forbidden|not |internal|service|gateway|too many|conflict|unprocessable)",
+    r"\b(?:http|status(?: code)?(?: of)?|returned|responded with):? [45]\d\d\b|\bbad (?:gateway|request)\b",
+    r"\w (?:not found|denied|refused|unreachable|unavailable|not responding|not permitted)(?: ?[^\w\s]|$| for| by| on)",
+    r"\b(?:was|were|been|is|are|has|have) (?:\w+ly )?(?:declined|rejected|denied|refused|expired|interrupted|invalid|"
+    r"incorrect|corrupt(?:ed)?|unavailable|unreachable|exceeded|stopped (?:working|responding))\b",
+    r"\b(?:is|was|are|were)(?: not|n'?t) (?:a )?(?:valid|saved|sent|allowed|authori[sz]ed|recogni[sz]ed|found)\b",
+    r"\b(?:session|token|link|login|certificate) expired|\b(?:limit|quota) (?:exceeded|reached)|\btoo many \w+s\b",
+    r"\bconnection (?:was )?(?:lost|reset|closed)|\blost (?:the )?connection|\bno (?:internet|network) connection",
+    r"\b(?:do not|don'?t) have (?:the )?(?:permission|access)|\b(?:quit|closed|stopped|ended) unexpectedly",
+    r"^(?:invalid|incorrect|unsupported|insufficient) \w+|\b(?:is|are) too (?:large|big|long)\b|\bplease try again",
+    r"\b(?:gateway|request|connection) time-?out(?: ?[.(!]|$)|\bnot enough (?:\w+ )?(?:space|memory|storage)",
+    # German, French, Spanish, Portuguese, Italian, Dutch, Chinese and Japanese.
+    r"\w fehlgeschlagen|\bfehler(?::| beim| ist)|\bkonnten? nicht|\bschiefgelaufen|\bnicht \w+ werden|\w mislukt",
+    r"\ba [ée]chou[ée]|\b[ée]chec d|\bimpossible d|\berreur(?: ?:| est| s'est| lors| de)|\bfout opgetreden",
+    r"\bno se (?:pudo|puede|ha podido)|\berror al |\b(?:producido|ocurri\w+) un error|\bha fallado|\bsali[óo] mal",
+    r"\bn[ãa]o foi poss[ií]vel|\b(?:falha|erro) (?:ao|n[ao]) |\bocorreu um erro|\bimpossibile \w|\bnon riuscit",
+    r"\w\w失败|无法\w|发生错误|失敗しました|エラーが発生|できません",
+)
+_TROUBLE = _any_of(
+    r"err(?:or|eur|o\b)|fail|fehler|exception|invalid|incorrect|denied|declin|reject|refus|expir|exceed|unauthori",
+    r"forbidden|time ?out|offline|\blost\b|missing|required|\bmust\b|already|\bnot\b|n't\b|\bno\b|\btoo\b|problem",
+    r"wrong|unable|unsupported|unavailable|conflict|blocked|locked|broke|crash|try again|\bvalid\b|disconnect|sorry",
+    r"\bfull\b|\blimit\b|corrupt|unsuccessful|interrupt|insufficient",
+)
+_NOT_A_REPORT = _any_of(
+    r"^(?:if|when|whenever|in case|should|how|why|what|learn|see|read|tips?|troubleshoot\w*|fix(?:e[ds]|ing)?|"
+    r"resolved?|search|filter|show|hide|view|notify|alert me|email me|send me|report an?|retry|handle|handling|"
+    r"prevent|avoid|configure|enable|disable)\b",
+    r"^[^.:!]*\b(?:if|whenever|in case|unless)\b|^[^.:!]*\?$",
+    r"\b(?:no|0|zero|without) (?:\w+ )?(?:errors?|failures?|failed|problems?|issues?|exceptions?)\b",
+    r"\b(?:can ?not|can'?t) (?:be (?:undone|reversed|changed later|recovered)|wait|undo)|\bno longer (?:fails|crash)",
+    r"^\d[\d,.]* (?:\w+ )?(?:failed|errors?|failures?)$|\d passed\b|\b(?:failed|errors?):? \(?\d{1,2}\)?$",
+    r"^(?:status|state|result|last run):? \w+$",
+)
+_IS_LABEL = _any_of(r"^(?:failed|errors?|failures?|rejected|declined|expired|blocked) \w+(?: \w+)?(?: \(?\d+\)?)?$")
+_IS_WARNING = _any_of(r"\b(?:delete|remove|permanent|danger|cancel|overdue|past due|sale|off\b|will\b)")
+# OCR reads an icon as a symbol or a stray letter.
+_LEADING_ICON = re.compile(r"^(?:[^\w\s\"'(\[/$]+\s*|[xXiO0①△▲四日回]\s+(?=[A-Z])|A\s+(?=[A-Z][a-z]))+")
+_TRAILING_ICON = re.compile(r"(?:\s+[xX]|\s*[×✕✖|])+$")
+
+
+def is_error(text: str, *, is_red: bool = False) -> bool:
+    text = text.replace("’", "'")
+    if _NOT_A_REPORT.search(text):
+        return False
+    if _STATES_FAILURE.search(text):
+        return True
+    if not is_red or _IS_LABEL.match(text) or _IS_WARNING.search(text):
+        return False
+    # In red, one word of trouble is enough, and so is a whole sentence.
+    words = len(re.findall(r"[^\W\d]{2,}", text))
+    return (words >= 2 and bool(_TROUBLE.search(text))) or (words >= 5 and text.endswith((".", "!")))
+
+
+def hints_at_trouble(text: str) -> bool:
+    text = text.replace("’", "'")
+    return bool(_TROUBLE.search(text) or _STATES_FAILURE.search(text))
+
+
+def without_icons(text: str) -> str:
+    return _TRAILING_ICON.sub("", _LEADING_ICON.sub("", text))
