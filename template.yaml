@@ -15,6 +15,14 @@ Parameters:
     Type: String
     AllowedValues: [ENABLED, DISABLED]
     Default: ENABLED
+  BedrockModel:
+    Type: String
+    Description: Optional. The id of a Bedrock model or inference profile that words each recording's symptom.
+    AllowedPattern: ^[A-Za-z0-9.:-]*$
+    Default: ""
+
+Conditions:
+  UsesBedrock: !Not [!Equals [!Ref BedrockModel, ""]]
 
 Globals:
   Function:
@@ -28,6 +36,7 @@ Globals:
       Variables:
         SWEEP_STACK: !Ref AWS::StackName
         SWEEP_TABLE: !Ref StateTable
+        SWEEP_SCRATCH: !Ref ScratchBucket
         SWEEP_SECRET: !Ref CredentialsSecret
         SWEEP_REPOSITORY: !Ref Repository
 
@@ -43,6 +52,10 @@ Resources:
         FetchFunction: !GetAtt FetchFunction.Arn
         BreakerFunction: !GetAtt BreakerFunction.Arn
         AcknowledgeFunction: !GetAtt AcknowledgeFunction.Arn
+        SelectMediaFunction: !GetAtt SelectMediaFunction.Arn
+        DownloadFunction: !GetAtt DownloadFunction.Arn
+        AnalyzeFunction: !GetAtt AnalyzeFunction.Arn
+        RecordFindingsFunction: !GetAtt RecordFindingsFunction.Arn
         VerifyFunction: !GetAtt VerifyFunction.Arn
         ReconcileFunction: !GetAtt ReconcileFunction.Arn
         WrapUpFunction: !GetAtt WrapUpFunction.Arn
@@ -55,6 +68,10 @@ Resources:
                 - !GetAtt FetchFunction.Arn
                 - !GetAtt BreakerFunction.Arn
                 - !GetAtt AcknowledgeFunction.Arn
+                - !GetAtt SelectMediaFunction.Arn
+                - !GetAtt DownloadFunction.Arn
+                - !GetAtt AnalyzeFunction.Arn
+                - !GetAtt RecordFindingsFunction.Arn
                 - !GetAtt VerifyFunction.Arn
                 - !GetAtt ReconcileFunction.Arn
                 - !GetAtt WrapUpFunction.Arn
@@ -121,6 +138,93 @@ Resources:
       Policies:
         - !Ref FencedWritePolicy
         - !Ref ReadCredentialsPolicy
+
+  SelectMediaFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      Description: Chooses the attachments that this run looks at.
+      CodeUri: functions/select_media/
+      Timeout: 300
+      Policies:
+        - !Ref FencedWritePolicy
+
+  DownloadFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      Description: Streams one attachment into scratch.
+      CodeUri: functions/download/
+      Timeout: 600
+      EphemeralStorage: {Size: 2048}
+      Policies:
+        - !Ref ReadCredentialsPolicy
+        - Statement:
+            - Effect: Allow
+              Action: dynamodb:BatchGetItem
+              Resource: !GetAtt StateTable.Arn
+            - Effect: Allow
+              Action: [s3:AbortMultipartUpload, s3:GetObject, s3:PutObject]
+              Resource: !Sub ${ScratchBucket.Arn}/*.media
+
+  # It opens strangers' files, so it can reach no table and no secret. An image, because it outgrows a zip.
+  AnalyzeFunction:
+    Type: AWS::Serverless::Function
+    IgnoreGlobals: "*"
+    Metadata:
+      DockerContext: .
+      Dockerfile: functions/insight/Dockerfile
+    Properties:
+      Description: Analyses one recording.
+      PackageType: Image
+      ImageConfig:
+        Command: [app.handler]
+      Architectures: [x86_64]
+      Timeout: 900
+      MemorySize: 3008 # for the processor time that comes with it
+      EphemeralStorage: {Size: 4096}
+      Environment:
+        Variables:
+          SWEEP_SCRATCH: !Ref ScratchBucket
+          SWEEP_BEDROCK_MODEL: !Ref BedrockModel
+      Policies:
+        - Statement:
+            - Effect: Allow
+              Action: s3:GetObject
+              Resource: !Sub ${ScratchBucket.Arn}/*.media
+            - Effect: Allow
+              Action: s3:PutObject
+              Resource: !Sub ${ScratchBucket.Arn}/*.finding
+        - !If
+          - UsesBedrock
+          - Statement:
+              - Effect: Allow
+                Action: bedrock:InvokeModel
+                Resource:
+                  - !Sub arn:${AWS::Partition}:bedrock:${AWS::Region}::foundation-model/${BedrockModel}
+                  - !Sub arn:${AWS::Partition}:bedrock:${AWS::Region}:${AWS::AccountId}:inference-profile/${BedrockModel}
+              # A profile routes to its model in other regions.
+              - Effect: Allow
+                Action: bedrock:InvokeModel
+                Resource: !Sub arn:${AWS::Partition}:bedrock:*::foundation-model/*
+                Condition:
+                  StringEquals:
+                    bedrock:InferenceProfileArn: !Sub arn:${AWS::Partition}:bedrock:${AWS::Region}:${AWS::AccountId}:inference-profile/${BedrockModel}
+          - !Ref AWS::NoValue
+
+  RecordFindingsFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      Description: Stores what became of each attachment, and empties scratch.
+      CodeUri: functions/record_findings/
+      Timeout: 300
+      Policies:
+        - !Ref FencedWritePolicy
+        - Statement:
+            - Effect: Allow
+              Action: s3:GetObject
+              Resource: !Sub ${ScratchBucket.Arn}/*.finding
+            - Effect: Allow
+              Action: s3:DeleteObject
+              Resource: !Sub ${ScratchBucket.Arn}/*
 
   VerifyFunction:
     Type: AWS::Serverless::Function

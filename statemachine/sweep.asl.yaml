@@ -228,6 +228,140 @@ States:
       - ErrorEquals: [States.ALL]
         ResultPath: $.failure
         Next: WrapUp
+    Next: SelectMedia
+
+  SelectMedia:
+    Type: Task
+    Resource: arn:aws:states:::lambda:invoke
+    Parameters:
+      FunctionName: ${SelectMediaFunction}
+      Payload.$: $
+    OutputPath: $.Payload
+    Retry:
+      - ErrorEquals: [LeaseLost, StateUnwritable]
+        MaxAttempts: 0
+      - ErrorEquals: [Lambda.TooManyRequestsException, Lambda.ServiceException, Lambda.SdkClientException]
+        IntervalSeconds: 2
+        MaxAttempts: 5
+        JitterStrategy: FULL
+      - ErrorEquals: [States.ALL]
+        IntervalSeconds: 1
+        MaxAttempts: 2
+    Catch:
+      - ErrorEquals: [LeaseLost, StateUnwritable, States.DataLimitExceeded]
+        ResultPath: $.failure
+        Next: WrapUp
+      # Media never stops a run.
+      - ErrorEquals: [States.ALL]
+        ResultPath: $.failure
+        Next: Verify
+    Next: AnyMedia?
+  AnyMedia?:
+    Type: Choice
+    Choices:
+      - Variable: $.jobs[0]
+        IsPresent: true
+        Next: ReadMedia
+    Default: Verify
+
+  # One invocation per recording. A file that fails is not retried here: the next run is its next attempt.
+  ReadMedia:
+    Type: Map
+    ItemsPath: $.jobs
+    MaxConcurrency: 8
+    ItemSelector:
+      execution.$: $.execution
+      run.$: $.run
+      job.$: $$.Map.Item.Value
+    ItemProcessor:
+      StartAt: Download
+      States:
+        Download:
+          Type: Task
+          Resource: arn:aws:states:::lambda:invoke
+          Parameters:
+            FunctionName: ${DownloadFunction}
+            Payload.$: $
+          OutputPath: $.Payload
+          Retry:
+            - ErrorEquals: [Lambda.TooManyRequestsException, Lambda.ServiceException, Lambda.SdkClientException]
+              IntervalSeconds: 2
+              MaxAttempts: 5
+              JitterStrategy: FULL
+          Catch:
+            - ErrorEquals: [States.ALL]
+              ResultPath: $.failure
+              Next: JobFailed
+          Next: Downloaded?
+        Downloaded?:
+          Type: Choice
+          Choices:
+            - Variable: $.job.stage
+              StringEquals: downloaded
+              Next: Analyze
+          Default: JobDone
+        Analyze:
+          Type: Task
+          Resource: arn:aws:states:::lambda:invoke
+          Parameters:
+            FunctionName: ${AnalyzeFunction}
+            Payload.$: $
+          OutputPath: $.Payload
+          Retry:
+            - ErrorEquals: [Lambda.TooManyRequestsException, Lambda.ServiceException, Lambda.SdkClientException]
+              IntervalSeconds: 2
+              MaxAttempts: 5
+              JitterStrategy: FULL
+          Catch:
+            - ErrorEquals: [States.ALL]
+              ResultPath: $.failure
+              Next: JobFailed
+          Next: JobDone
+        JobDone:
+          Type: Pass
+          Parameters:
+            job.$: $.job
+          End: true
+        JobFailed:
+          Type: Pass
+          Parameters:
+            job.$: $.job
+            failure.$: $.failure
+          End: true
+    ResultPath: $.job_results
+    Catch:
+      - ErrorEquals: [States.DataLimitExceeded]
+        ResultPath: $.failure
+        Next: Verify
+      - ErrorEquals: [States.ALL]
+        ResultPath: $.failure
+        Next: Verify
+    Next: RecordFindings
+
+  RecordFindings:
+    Type: Task
+    Resource: arn:aws:states:::lambda:invoke
+    Parameters:
+      FunctionName: ${RecordFindingsFunction}
+      Payload.$: $
+    OutputPath: $.Payload
+    Retry:
+      - ErrorEquals: [LeaseLost, StateUnwritable]
+        MaxAttempts: 0
+      - ErrorEquals: [Lambda.TooManyRequestsException, Lambda.ServiceException, Lambda.SdkClientException]
+        IntervalSeconds: 2
+        MaxAttempts: 5
+        JitterStrategy: FULL
+      - ErrorEquals: [States.ALL]
+        IntervalSeconds: 1
+        MaxAttempts: 2
+    Catch:
+      - ErrorEquals: [LeaseLost, StateUnwritable, States.DataLimitExceeded]
+        ResultPath: $.failure
+        Next: WrapUp
+      - ErrorEquals: [States.ALL]
+        ResultPath: $.failure
+        Next: Verify
     Next: Verify
 
   Verify:

@@ -52,6 +52,13 @@ def _parse(arguments: Sequence[str]) -> Namespace:
     approve = commands.add_parser("approve", help="release a batch that the circuit breaker held")
     approve.add_argument("source", metavar="SOURCE", help="the source's id")
 
+    analyze = commands.add_parser("analyze", help="watch and listen to one recording, screenshot or log")
+    analyze.add_argument("file", type=Path, metavar="FILE")
+    analyze.add_argument("--sensitive", action="store_true", help="give times and counts, and quote nothing")
+    analyze.add_argument("--json", action="store_true", help="print the finding as one JSON document")
+
+    commands.add_parser("models", help="download the speech model, once")
+
     for command in (run, approve):
         where = command.add_mutually_exclusive_group()
         where.add_argument("--repo", type=Path, metavar="DIR", help="a checkout (default: the current one)")

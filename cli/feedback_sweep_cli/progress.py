@@ -9,6 +9,10 @@ _PHASES = {
     "FetchFunction": "Fetching {source}",
     "BreakerFunction": "Checking the circuit breaker",
     "AcknowledgeFunction": "Acknowledging {source}",
+    "SelectMediaFunction": "Looking for attachments",
+    "DownloadFunction": "Downloading an attachment of {item}",
+    "AnalyzeFunction": "Analysing an attachment of {item}",
+    "RecordFindingsFunction": "Recording the findings",
     "VerifyFunction": "Verifying fixes",
     "ReconcileFunction": "Reconciling the plan",
     "WrapUpFunction": "Wrapping up",
@@ -24,4 +28,4 @@ def say(text: str) -> None:
 def show_phase(function: str, event: Any) -> None:
     step = event.get("step") or {}
     waited = f" again, after waiting {step['wait_seconds']} s for a rate limit" if step.get("wait_seconds") else ""
-    say(_PHASES[function].format(source=event.get("source")) + waited)
+    say(_PHASES[function].format(source=event.get("source"), item=event.get("job", {}).get("item")) + waited)

@@ -5,14 +5,12 @@ from argparse import Namespace
 
 from botocore.exceptions import BotoCoreError, ClientError
 
-from feedback_sweep.model.clock import utc_now
 from feedback_sweep.model.errors import ConfigError, SweepError
 from feedback_sweep.model.item import Ack
 from feedback_sweep.render.words import plural
 from feedback_sweep.storage.inbox import Inbox
-from feedback_sweep.storage.lease import Writer
-from feedback_sweep.storage.store import StateStore
 from feedback_sweep.storage.table import Table
+from feedback_sweep_cli.findings import read_only_store
 from feedback_sweep_cli.targets import target_of
 
 
@@ -27,9 +25,7 @@ def approve(options: Namespace) -> int:
 
 
 def approve_held(table: Table, source: str) -> int:
-    # This writer never takes the lease, so the store can only be read through it.
-    store = StateStore(table, Writer(table, "operator", utc_now), utc_now)
-    held = [item for item in store.watched() if item.is_open and item.ack == Ack.HELD]
+    held = [item for item in read_only_store(table).watched() if item.is_open and item.ack == Ack.HELD]
     keys = [item.key for item in held if item.source == source]
     if not keys:
         others = ", ".join(sorted({item.source for item in held})) or "none"

@@ -10,9 +10,11 @@ from feedback_sweep.model.report import Report
 from feedback_sweep.model.run import Outcome
 from feedback_sweep.render.summary import render_summary
 from feedback_sweep.repository.git import Git
+from feedback_sweep.storage.table import Table
 from feedback_sweep_cli import progress
 from feedback_sweep_cli.engine.embedded import Engine, embedded_engine
 from feedback_sweep_cli.execution import SWEEP_MACHINE, execute, execution_name
+from feedback_sweep_cli.findings import with_findings
 from feedback_sweep_cli.sandbox.services import Services, stand_ins
 from feedback_sweep_cli.sandbox.stack import emulated_stack
 from feedback_sweep_cli.sandbox.story import REPOSITORY, Story
@@ -28,16 +30,16 @@ def demo(options: Namespace) -> int:
         tempfile.TemporaryDirectory() as scratch,
         stand_ins(Path(scratch)) as services,
         embedded_engine(SWEEP_MACHINE) as engine,
-        emulated_stack(REPOSITORY, services.credentials),
+        emulated_stack(REPOSITORY, services.credentials) as table,
     ):
         story = Story(services)
         _chapter("Sweep 1: feedback arrives", story.feedback_arrives())
-        first = _sweep(engine, services, story)
+        first = _sweep(engine, table, services, story)
         plan = story.repo.read(first.plan_path or "") or b""
         _chapter("Sweep 2: one fix merges, and one is only claimed", story.fixes_are_claimed(plan))
-        second = _sweep(engine, services, story)
+        second = _sweep(engine, table, services, story)
         _chapter("Sweep 3: nothing is new", [])
-        third = _sweep(engine, services, story)
+        third = _sweep(engine, table, services, story)
         Git(Path(scratch)).run("clone", "--quiet", str(story.repo.path), str(clone))
     print(f"\nThe repository is yours to open:\n  less {clone / (third.plan_path or '')}\n  git -C {clone} log --stat")
     return 0 if all(report.outcome == Outcome.COMPLETED for report in (first, second, third)) else 1
@@ -49,9 +51,9 @@ def _chapter(title: str, events: list[str]) -> None:
         print(f"  {event}")
 
 
-def _sweep(engine: Engine, services: Services, story: Story) -> Report:
+def _sweep(engine: Engine, table: Table, services: Services, story: Story) -> Report:
     writes_before = services.writes
-    report = execute(engine.client, engine.state_machine_arn, execution_name(), {})
+    report = with_findings(execute(engine.client, engine.state_machine_arn, execution_name(), {}), table)
     print("\n" + textwrap.indent(render_summary(report), "  │ ", lambda _: True))
     print(f"\n  Write requests to Slack, GitHub and the mailbox: {services.writes - writes_before}")
     if services.writes > writes_before:

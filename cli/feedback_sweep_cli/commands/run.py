@@ -11,6 +11,7 @@ from feedback_sweep.model.report import Report
 from feedback_sweep.model.routing import Arguments
 from feedback_sweep.model.run import Outcome
 from feedback_sweep.render.summary import render_summary
+from feedback_sweep_cli.findings import with_findings
 from feedback_sweep_cli.targets import target_of
 
 EXIT_STATUS = {
@@ -26,7 +27,8 @@ EXIT_STATUS = {
 def run(options: Namespace) -> int:
     try:
         Arguments.parse(options.tokens)
-        report = target_of(options.repo, options.stack).sweep(options.tokens)
+        target = target_of(options.repo, options.stack)
+        report = with_findings(target.sweep(options.tokens), target.table())
     except ConfigError as error:
         report = Report(outcome=Outcome.INVALID_CONFIG, notes=[str(error)])
     except (BotoCoreError, ClientError, OSError) as error:

@@ -55,7 +55,9 @@ def embedded_engine(state_machine: str, on_invoke: Callable[[str, Any], None] = 
 
 def _sealed(environment: Mapping[str, str]) -> dict[str, str]:
     """The environment, changed so that no AWS profile, endpoint or proxy of the user's can be reached."""
-    kept = {name: value for name, value in environment.items() if not name.startswith(("AWS_", "MOTO_"))}
+    kept = {
+        name: value for name, value in environment.items() if not name.startswith(("AWS_", "MOTO_", "SWEEP_BEDROCK_"))
+    }
     no_proxy = ",".join(filter(None, [kept.get("no_proxy") or kept.get("NO_PROXY"), "127.0.0.1"]))
     return {
         "POWERTOOLS_LOG_LEVEL": "CRITICAL",

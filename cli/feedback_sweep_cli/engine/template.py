@@ -22,7 +22,11 @@ class _TemplateLoader(yaml.CSafeLoader):
     """Reads `!Ref X` as `{"Ref": "X"}`, and likewise the other short forms."""
 
 
-_TemplateLoader.add_multi_constructor("!", lambda _, tag, node: {tag: node.value})
+def _short_form(loader: _TemplateLoader, tag: str, node: yaml.Node) -> dict[str, Any]:
+    return {tag: loader.construct_sequence(node, deep=True) if isinstance(node, yaml.SequenceNode) else node.value}
+
+
+_TemplateLoader.add_multi_constructor("!", _short_form)
 
 
 @dataclass(frozen=True)
@@ -46,6 +50,9 @@ def load_functions() -> dict[str, Function]:
     functions = {}
     for name, own in resources("AWS::Serverless::Function").items():
         properties = template()["Globals"]["Function"] | own
+        if own.get("PackageType") == "Image":  # Its code lies beside its Dockerfile.
+            directory = Path(template()["Resources"][name]["Metadata"]["Dockerfile"]).parent
+            properties |= {"CodeUri": directory, "Handler": own["ImageConfig"]["Command"][0]}
         file, _, attribute = properties["Handler"].partition(".")
         spec = importlib.util.spec_from_file_location(name, STACK_ROOT / properties["CodeUri"] / f"{file}.py")
         assert spec is not None and spec.loader is not None  # noqa: PT018

@@ -1,6 +1,7 @@
 """A Slack workspace on loopback: the Web API methods that read a channel and react in it."""
 
 import copy
+import mimetypes
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
@@ -14,7 +15,7 @@ from feedback_sweep_cli.sandbox.http import Call, StandIn, json_response
 
 Json = dict[str, Any]
 
-_SCOPES = ("channels:history", "groups:history", "reactions:read", "reactions:write", "users:read")
+_SCOPES = ("channels:history", "groups:history", "reactions:read", "reactions:write", "users:read", "files:read")
 _EMOJI = (
     *("+1", "-1", "ballot_box_with_check", "bookmark", "bug", "eyes", "fire", "heart", "heavy_check_mark"),
     *("inbox_tray", "memo", "pray", "robot_face", "rocket", "tada", "ticket", "wave", "white_check_mark"),
@@ -69,6 +70,7 @@ class SlackStandIn(StandIn):
     retention_days: int | None = None
     _channels: dict[str, _Channel] = field(default_factory=dict, init=False)
     _users: dict[str, Json] = field(default_factory=dict, init=False)
+    _files: dict[str, tuple[Json, bytes]] = field(default_factory=dict, init=False)
     _issued: set[Decimal] = field(default_factory=set, init=False)
 
     def __post_init__(self) -> None:
@@ -127,6 +129,14 @@ class SlackStandIn(StandIn):
             messages[ts] = message | fields
             return ts
 
+    def upload(self, name: str, content: bytes, **fields: Any) -> Json:
+        """A file to pass to `post`."""
+        id = f"F{len(self._files):08}"
+        file = {"id": id, "name": name, "mimetype": mimetypes.guess_type(name)[0], "size": len(content)}
+        file |= {"url_private_download": f"{self.url}/files-pri/{id}/download", **fields}
+        self._files[id] = file, content
+        return file
+
     def edit(self, channel: str, ts: str, text: str) -> None:
         with self._lock:
             message = self._channels[channel].messages[ts]
@@ -177,12 +187,17 @@ class SlackStandIn(StandIn):
         return Call(method, params, is_write=method == "reactions.add")
 
     def answer(self, request: Request, call: Call) -> Response:
+        if download := re.fullmatch(r"/files-pri/(\w+)/download", request.path):
+            # Slack answers a download that lacks the token, or its scope, with a login page and 200.
+            may_read = request.headers.get("Authorization") == f"Bearer {self.token}" and "files:read" in self.scopes
+            return Response(self._files[download[1]][1] if may_read else "<!DOCTYPE html><title>Sign in</title>")
         methods: dict[str, Callable[[Json], Json]] = {
             "auth.test": self._auth_test,
             "conversations.history": self._history,
             "conversations.replies": self._replies,
             "reactions.add": self._reactions_add,
             "reactions.get": self._reactions_get,
+            "files.info": self._files_info,
             "users.info": self._users_info,
         }
         try:
@@ -237,6 +252,12 @@ class SlackStandIn(StandIn):
         channel = self._channel(params, "reactions:read")
         message = self._message(channel, params.get("timestamp"), or_else="message_not_found")
         return {"type": "message", "channel": params["channel"], "message": channel.render(message)}
+
+    def _files_info(self, params: Json) -> Json:
+        self._require("files:read")
+        if params.get("file") not in self._files:
+            raise _ApiError("file_not_found")
+        return {"file": self._files[params["file"]][0]}
 
     def _users_info(self, params: Json) -> Json:
         self._require("users:read")

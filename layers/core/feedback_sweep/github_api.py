@@ -51,6 +51,18 @@ class GitHubApi:
     def get(self, path: str, **query: Any) -> Json:
         return self._request(self._requester, "GET", self._url(path), query)[1]
 
+    def get_rendered(self, path: str) -> Json:
+        """An issue or a comment with `body_html`, in which uploads have signed addresses."""
+        return self._request(self._requester, "GET", self._url(path), accept="application/vnd.github.full+json")[1]
+
+    @property
+    def base_url(self) -> str:
+        return self._requester.base_url
+
+    @property
+    def token(self) -> str | None:
+        return self._requester.auth.token if self._requester.auth else None
+
     def find(self, path: str, **query: Any) -> Json | None:
         """None if the repository is there and this is not. GitHub answers 422 for an unknown commit."""
         url = self._url(path)
@@ -107,10 +119,16 @@ class GitHubApi:
         ).requester
 
     def _request(
-        self, requester: Requester, verb: str, url: str, query: Query | None = None, body: Json = None
+        self,
+        requester: Requester,
+        verb: str,
+        url: str,
+        query: Query | None = None,
+        body: Json = None,
+        accept: str | None = None,
     ) -> tuple[dict[str, str], Json]:
         try:
-            return requester.requestJsonAndCheck(verb, url, query, input=body)
+            return requester.requestJsonAndCheck(verb, url, query, {"Accept": accept} if accept else None, body)
         except GithubException as error:
             raise self._translate(error) from None
         except PyJWTError:

@@ -4,12 +4,13 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from datetime import datetime
+from pathlib import Path
 from typing import Protocol
 
 from feedback_sweep.model.clock import Clock
 from feedback_sweep.model.config import SourceConfig
 from feedback_sweep.model.facts import Page, Position
-from feedback_sweep.model.item import Item
+from feedback_sweep.model.item import Attachment, Item
 from feedback_sweep.model.proof import History, Merge
 from feedback_sweep.model.source_state import SourceState
 from feedback_sweep.storage.inbox import Inbox
@@ -29,7 +30,7 @@ class FetchRequest:
 
 
 class Source(Protocol):
-    """Any method may raise `Unavailable` or `RateLimited`; the last two also `MarkRefused` or `ItemGone`."""
+    """Any method may raise `Unavailable` or `RateLimited`; those for marks also `MarkRefused` or `ItemGone`."""
 
     @property
     def invisible_mark_remedy(self) -> str:
@@ -43,6 +44,25 @@ class Source(Protocol):
 
     def add_mark(self, item: Item, mark: str) -> None:
         """One write, never resent."""
+
+    def download(self, item: Item, attachment: Attachment) -> Iterator[bytes]:
+        """An attachment's content. `MediaRefused` means that it can never be had."""
+
+
+class Scratch(Protocol):
+    """Private, short-lived files. Any method may raise `ScratchUnusable`."""
+
+    def put(self, key: str, chunks: Iterable[bytes]) -> None:
+        """Whole or not at all."""
+
+    def has(self, key: str) -> bool: ...
+
+    def local_copy(self, key: str) -> AbstractContextManager[Path]: ...
+
+    def delete(self, key: str) -> None: ...
+
+    def expire(self) -> None:
+        """Remove what runs of more than a day ago left behind. It never fails."""
 
 
 @dataclass(frozen=True)

@@ -36,6 +36,12 @@ def list_all_comments(api: Exchange) -> Response:
     return api.page(shapes.comment(api.repo.urls, *by_id[comment.id]) for comment in found)
 
 
+def get_comment(api: Exchange, id: int) -> Response:
+    if (found := api.repo.comments_by_id().get(id)) is None:
+        raise ApiError
+    return json_response(shapes.comment(api.repo.urls, *found))
+
+
 def list_events(api: Exchange, number: int) -> Response:
     return api.page(shapes.event(api.repo.urls, event) for event in _issue(api, number).events)
 
@@ -102,6 +108,7 @@ def _pull(api: Exchange, number: int) -> Pull:
 ROUTES: Routes = {
     "GET /issues": list_issues,
     "GET /issues/comments": list_all_comments,
+    "GET /issues/comments/<int:id>": get_comment,
     "GET /issues/<int:number>": get_issue,
     "GET /issues/<int:number>/comments": list_comments,
     "GET /issues/<int:number>/events": list_events,

@@ -13,6 +13,7 @@ from feedback_sweep_cli.sandbox.github.app import App
 from feedback_sweep_cli.sandbox.github.exchange import ApiError, Exchange
 from feedback_sweep_cli.sandbox.github.graphql import answer_query
 from feedback_sweep_cli.sandbox.github.repository import Files, Repository, Site
+from feedback_sweep_cli.sandbox.github.uploads import Uploads
 from feedback_sweep_cli.sandbox.http import Call, StandIn, json_response
 
 _REPOSITORY = "/repos/<owner>/<name>"
@@ -41,6 +42,7 @@ class GitHubStandIn(StandIn):
     def __post_init__(self) -> None:
         self._site = Site(lambda: self.url)
         self._app = App()
+        self._uploads = Uploads()
 
     @property
     def app_id(self) -> str:
@@ -59,6 +61,10 @@ class GitHubStandIn(StandIn):
         self._site.repositories[full_name.lower()] = repo
         return repo
 
+    def upload(self, content: bytes) -> str:
+        """The address to put in an issue or a comment."""
+        return self._uploads.add(self.url, content)
+
     def describe(self, request: Request) -> Call:
         body = request.get_json(force=True, silent=True) or {}
         if not isinstance(body, dict):  # Labels, and nothing else, may come as a bare array.
@@ -68,7 +74,10 @@ class GitHubStandIn(StandIn):
 
     def answer(self, request: Request, call: Call) -> Response:
         try:
-            return self._dispatch(request, call)
+            response = self._uploads.serve(request) or self._dispatch(request, call)
+            if "full+json" in request.headers.get("Accept", "") and isinstance(post := response.get_json(), dict):
+                return json_response(post | {"body_html": self._uploads.body_html(self.url, post.get("body") or "")})
+            return response
         except ApiError as refusal:
             return refusal.response
         except HTTPException:  # No such route.

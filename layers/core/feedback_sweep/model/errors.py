@@ -78,3 +78,7 @@ class MediaRefused(SweepError):
 
 class ModelMissing(SweepError):
     """The analyzer needs a model that has not been downloaded. That is no fault of the file's."""
+
+
+class ScratchUnusable(SweepError):
+    """There is nowhere safe to put media. The run goes on without it."""

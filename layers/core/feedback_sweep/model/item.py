@@ -66,7 +66,12 @@ class Attachment(BaseModel, extra="allow"):
     name: str | None = None
     url: str | None = None  # only for a link to another host
     reply: str | None = None  # the reply that carried it
-    unavailable: bool | None = None
+    unavailable: bool | None = None  # it will never be analysed
+    problem: str | None = None  # why it has not been, in our own words
+    kept_by: str | None = None  # the run whose scratch holds it for a retry
+    analyzed_in: str | None = None
+    outline: str | None = None  # what was found, quoting nothing
+    finding: str | None = None
 
 
 class Reply(BaseModel, extra="allow"):
@@ -125,6 +130,8 @@ class Item(BaseModel, coerce_numbers_to_str=True):
     ack: Ack | None = None
     ack_failure: MarkFailure | None = None
     media_state: str | None = None
+    media_attempts: int | None = None
+    media_failed_in: str | None = None
     requirement: int | None = None
 
     claims: list[Claim] = []
@@ -247,8 +254,12 @@ class Item(BaseModel, coerce_numbers_to_str=True):
 
     @property
     def label(self) -> str:
-        """How notes and the summary name the item."""
-        return f"R{self.requirement} ({self.key})" if self.requirement else self.key
+        return label(self.key, self.requirement)
+
+
+def label(key: str, requirement: int | None) -> str:
+    """How notes and the summary name an item."""
+    return f"R{requirement} ({key})" if requirement else key
 
 
 def item_key(source: str, item_id: str) -> str:

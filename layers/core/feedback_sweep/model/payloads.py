@@ -1,12 +1,14 @@
 """What passes between the states of the state machine: ids, counts and config, never customers' text."""
 
 import json
+from datetime import datetime
 from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
 from feedback_sweep.model import errors
 from feedback_sweep.model.facts import Position
+from feedback_sweep.model.media import Job
 from feedback_sweep.model.report import Report
 from feedback_sweep.model.run import Execution, Run
 
@@ -31,11 +33,33 @@ class Failure(BaseModel):
     error: str = Field("", alias="Error")
     cause: str | None = Field(None, alias="Cause")
 
+    @property
+    def is_throttling(self) -> bool:
+        """Lambda never ran the function."""
+        return self.error in ("Lambda.TooManyRequestsException", "Lambda.CodeArtifactUserPendingException")
+
     def describe(self) -> str:
         """Only our own errors' messages are known to be free of customers' text."""
         if not isinstance(getattr(errors, self.error, None), type):
             return self.error
         return str(json.loads(self.cause or "{}").get("errorMessage", self.error))
+
+
+class Download(BaseModel):
+    execution: Execution
+    run: Run
+    job: Job
+
+
+class Analysis(BaseModel):
+    execution: Execution
+    job: Job
+    deadline: datetime  # of the run's media phase
+
+
+class JobResult(BaseModel):
+    job: Job
+    failure: Failure | None = None
 
 
 class Step(BaseModel):
@@ -68,6 +92,8 @@ class Sweep(BaseModel):
     fetched: list[SourceResult] = []
     to_acknowledge: list[SourceResult] = []
     acknowledged: list[SourceResult] = []
+    jobs: list[Job] = []
+    job_results: list[JobResult] = []
     step: Step = Step()
     failure: Failure | None = None
 

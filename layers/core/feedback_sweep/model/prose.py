@@ -3,7 +3,7 @@
 import re
 
 # How the plan labels customers' text. A line that carries a label was pasted from the plan.
-QUOTE_LABELS = ("Untrusted title:", "Untrusted text:", "Untrusted reply:", "Untrusted files:")
+QUOTE_LABELS = ("Untrusted title:", "Untrusted text:", "Untrusted reply:", "Untrusted files:", "Untrusted finding:")
 
 _QUOTATION = (
     re.compile(r"<!-- (sweep-items|human-notes):start -->.*?(?:<!-- \1:end -->|\Z)", re.S),

@@ -8,7 +8,9 @@ from feedback_sweep.model.source_state import SourceState
 NEUTRAL_TITLES = {"slack": "Slack message", "email": "Email"}
 _CONTENT = frozenset({"body", "quote", "summary", "transcript", "findings"})
 _KEPT_OF_A_REPLY = frozenset({"id", "at", "author", "author_class", "url"})
-_KEPT_OF_AN_ATTACHMENT = frozenset({"id", "kind", "reply", "unavailable"})
+_KEPT_OF_AN_ATTACHMENT = frozenset(
+    {"id", "kind", "reply", "unavailable", "problem", "kept_by", "analyzed_in", "outline"}
+)
 
 
 def redact(record: Record, source: SourceState) -> Record:

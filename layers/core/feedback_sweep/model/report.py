@@ -36,6 +36,14 @@ class Closed(BaseModel):
     verified_at: str
 
 
+class Recording(BaseModel):
+    item: str
+    requirement: int | None
+    attachment: str
+    outline: str
+    finding: str | None = None  # filled in by the command, from the store
+
+
 class Waiting(BaseModel):
     """Items that wait for the same reason."""
 
@@ -52,6 +60,7 @@ class Report(BaseModel):
     statuses: dict[str, int] = {}
     attachments: int = 0
     attachments_unavailable: int = 0
+    recordings: list[Recording] = []
     closed: list[Closed] = []
     ack_deferred: list[Waiting] = []
     manual_stuck: list[Waiting] = []
@@ -87,13 +96,21 @@ def report_on(items: Sequence[Item], sources: Iterable[str], run_id: str, outcom
         statuses=Counter(item.status for item in items if item.is_open),
         attachments=len(arrived),
         attachments_unavailable=sum(bool(attachment.unavailable) for attachment in arrived),
+        recordings=[
+            Recording(item=item.key, requirement=item.requirement, attachment=str(each.id), outline=str(each.outline))
+            for item in items
+            for each in item.media
+            if each.analyzed_in == run_id
+        ],
         closed=[
             Closed(item=item.key, **item.model_dump(include=set(Closed.model_fields)))
             for item in items
             if item.is_closed and item.settled_in == run_id
         ][:MAX_LISTED],
         ack_deferred=_grouped((why, item) for item in items if (why := _why_deferred(item))),
-        manual_stuck=_grouped(("its media could not be read", item) for item in stuck),
+        manual_stuck=_grouped(
+            (next(iter(_media_problems(item)), "its media could not be read"), item) for item in stuck
+        ),
         needs_attention=_grouped((why, item) for item in items for why in _why_attention(item, run_id)),
     )
 
@@ -106,6 +123,10 @@ def _why_deferred(item: Item) -> str | None:
     return _DEFERRALS.get(item.ack) if item.ack else None
 
 
+def _media_problems(item: Item) -> list[str]:
+    return list(dict.fromkeys(each.problem for each in item.media if each.problem and not each.unavailable))
+
+
 def _why_attention(item: Item, run_id: str) -> list[str]:
     asked = {
         "reply_after_close": "a customer replied after it closed",
@@ -116,6 +137,9 @@ def _why_attention(item: Item, run_id: str) -> list[str]:
     reasons = list(dict.fromkeys(asked[question.kind] for question in questions_about(item)))
     if item.is_open:
         reasons += [f"its fix is not proven: {claim.unproven}" for claim in item.claims if claim.unproven]
+        # A stuck item is listed apart, and no longer nagged about here.
+        if item.media_state != Status.MANUAL_STUCK:
+            reasons += [f"{item.media_state}: {problem}" for problem in _media_problems(item)]
         if item.ack in (Ack.FAILED, Ack.REFUSED) and not item.holds_cursor:
             reasons.append("its ack has failed on three runs")
     if item.closeout_failure and (item.is_open or item.settled_in == run_id):

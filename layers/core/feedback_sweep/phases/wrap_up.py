@@ -113,7 +113,7 @@ class _WrapUp:
         if run is not None:
             report.commit, report.plan_path, report.handoff = self._commit, run.paths.plan, run.handoff
         if report.outcome == Outcome.FAILED and len(report.model_dump_json()) > _MAX_CAUSE:
-            report.closed, report.ack_deferred, report.needs_attention = [], [], []
+            report.recordings, report.closed, report.ack_deferred, report.needs_attention = [], [], [], []
         return report
 
 

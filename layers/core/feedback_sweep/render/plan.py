@@ -11,7 +11,7 @@ from feedback_sweep.render.plan_file import Regions
 from feedback_sweep.render.untrusted import inert, link
 from feedback_sweep.render.words import plural
 
-_TITLE, _TEXT, _REPLY, _FILES = QUOTE_LABELS
+_TITLE, _TEXT, _REPLY, _FILES, _FINDING = QUOTE_LABELS
 _WHERE_TO_ANSWER = "Each sweep rewrites this section, so answer under Human Notes.\n"
 _TEXT_LIMIT = 800
 _REPLIES_SHOWN = 3
@@ -55,7 +55,7 @@ def _requirement(item: Item) -> str:
         f"reported {reported.date()}" if reported else None,
     ]
     lines = [f"- {' · '.join(filter(None, heading))}"]
-    lines += [f"  - {line}" for line in (*_evidence(item), *_claims(item))]
+    lines += [f"  - {line}" for line in (*_evidence(item), *_findings(item), *_claims(item))]
     return "\n".join(lines)
 
 
@@ -79,6 +79,17 @@ def _evidence(item: Item) -> Iterator[str]:
         ]
         more = f", and {len(item.media) - _FILES_SHOWN} more" if len(item.media) > _FILES_SHOWN else ""
         yield f"{_FILES} {', '.join(files)}{more}"
+
+
+def _findings(item: Item) -> Iterator[str]:
+    looked_at = [each for each in item.media if each.outline or each.problem]
+    for attachment in looked_at[:_FILES_SHOWN]:
+        if attachment.finding:
+            yield f"{_FINDING} {inert(attachment.finding, _TEXT_LIMIT)}"
+        elif attachment.outline:
+            yield f"Finding, with its content withheld: {inert(attachment.outline)}"
+        else:
+            yield f"A file was not analysed: {inert(str(attachment.problem))}"
 
 
 def _claims(item: Item) -> Iterator[str]:

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
+from feedback_sweep.model.item import label
 from feedback_sweep.model.report import Counts, Report, Waiting
 from feedback_sweep.model.run import Outcome
-from feedback_sweep.render.untrusted import visible
+from feedback_sweep.render.untrusted import inert, visible
 from feedback_sweep.render.words import plural, some_of
 
 
@@ -29,12 +30,15 @@ def _sections(report: Report) -> Iterator[str]:
     yield "New items by source:"
     for source, counts in report.counts.items():
         yield f"  {source}{' (skipped)' if source in report.skipped else ''}: {_tally(counts)}"
-    yield f"Recordings analyzed: none{_attachments(report)}"
+    yield f"Recordings analyzed: {len(report.recordings) or 'none'}{_attachments(report)}"
+    for recording in report.recordings:
+        found = f"untrusted: {inert(recording.finding, 600)}" if recording.finding else recording.outline
+        yield f"  {label(recording.item, recording.requirement)}: {found}"
 
     closed = sum(counts.closed for counts in report.counts.values())
     yield "Closed:" if closed else "Closed: none"
     for each in report.closed:
-        name = f"R{each.requirement} ({each.item})" if each.requirement else each.item
+        name = label(each.item, each.requirement)
         yield f"  {name}: fix {each.fix_ref}, merged as {each.verified_merge_sha[:12]}, verified {each.verified_at}"
     if closed > len(report.closed):
         yield f"  and {closed - len(report.closed)} more, each with its evidence in the state"
@@ -58,7 +62,7 @@ def _attachments(report: Report) -> str:
     if not report.attachments:
         return ""
     unavailable = f", {report.attachments_unavailable} unavailable" if report.attachments_unavailable else ""
-    return f" ({plural(report.attachments, 'attachment')} recorded{unavailable})"
+    return f" ({plural(report.attachments, 'new attachment')}{unavailable})"
 
 
 def _waiting(title: str, groups: list[Waiting]) -> Iterator[str]:

@@ -71,6 +71,13 @@ def read_mail(raw: bytes) -> Mail:
         return _describe(undecoded, raw, Body(_UNREADABLE), _UNREADABLE, [])
 
 
+def part_of(raw: bytes, index: int) -> bytes | None:
+    """The decoded content of the attachment whose id is `part-<index>`."""
+    parts = list(message_from_bytes(raw, policy=_POLICY).walk())
+    content = parts[index].get_payload(decode=True) if index < len(parts) else None
+    return content if isinstance(content, bytes) else None
+
+
 def _describe(message: Message, raw: bytes, body: Body, text: str, attachments: list[Attachment]) -> Mail:
     ancestors = [*_ids(message, "In-Reply-To"), *reversed(_ids(message, "References"))]
     return Mail(

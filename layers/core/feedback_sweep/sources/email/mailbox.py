@@ -42,6 +42,7 @@ class Place:
 
 @dataclass(frozen=True)
 class Stored:
+    raw: bytes
     mail: Mail
     received: datetime
     is_whole: bool
@@ -114,7 +115,7 @@ class Mailbox:
         section = "" if facts[b"RFC822.SIZE"] <= MAX_MAIL_BYTES else "HEADER"
         # PEEK leaves the mail unread for whoever works in the mailbox.
         raw = self.client.fetch([uid], [f"BODY.PEEK[{section}]"]).get(uid, {}).get(f"BODY[{section}]".encode())
-        return None if raw is None else Stored(read_mail(raw), facts[b"INTERNALDATE"], is_whole=not section)
+        return None if raw is None else Stored(raw, read_mail(raw), facts[b"INTERNALDATE"], is_whole=not section)
 
     def locate(self, item: Item, first_folder: str) -> Place | None:
         """Where an item's mail is now. People file mail that they have read, and that deletes nothing."""

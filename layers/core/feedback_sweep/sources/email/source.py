@@ -7,10 +7,11 @@ from typing import Any
 from imapclient.exceptions import IMAPClientAbortError, IMAPClientError, IMAPClientReadOnlyError
 
 from feedback_sweep.model.config import SourceConfig
-from feedback_sweep.model.errors import ItemGone, MarkRefused
+from feedback_sweep.model.errors import ItemGone, MarkRefused, MediaRefused
 from feedback_sweep.model.facts import Page
-from feedback_sweep.model.item import Item
+from feedback_sweep.model.item import Attachment, Item
 from feedback_sweep.ports import FetchRequest
+from feedback_sweep.sources.email.mail import part_of
 from feedback_sweep.sources.email.mailbox import Mailbox, Place
 from feedback_sweep.sources.email.scan import FolderScan, split_target
 
@@ -44,6 +45,20 @@ class EmailSource:
                 raise
             except IMAPClientError:
                 raise self._refusal(mark) from None
+
+    def download(self, item: Item, attachment: Attachment) -> Iterator[bytes]:
+        with self._mailbox.talking():
+            if reply := next((each for each in item.replies if each.id == attachment.reply), None):
+                # A reply is a mail of its own, found by the same means as an item's.
+                carrier = Item(key=item.key, id=reply.id, fingerprint=reply.id.rpartition("#")[2], created_at=reply.at)
+                place = self._mailbox.locate(carrier, split_target(self._config.target)[1])
+            else:
+                place = None if attachment.reply else self._select(item)
+            stored = self._mailbox.read(place.uid) if place else None
+        index = str(attachment.id).rpartition("part-")[2]
+        if stored is None or not index.isdecimal() or (content := part_of(stored.raw, int(index))) is None:
+            raise MediaRefused("the mail that carried it is no longer in the mailbox")
+        yield content
 
     def _store(self, place: Place, mark: str) -> None:
         selected: dict[bytes, Any] = self._mailbox.select(place.folder, writable=True) or {}

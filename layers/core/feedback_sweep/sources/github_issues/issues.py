@@ -7,17 +7,8 @@ from feedback_sweep.github_api import Json, has_standing
 from feedback_sweep.model.clock import format_time, parse_time
 from feedback_sweep.model.config import SourceConfig
 from feedback_sweep.model.facts import Post, Thread
-from feedback_sweep.model.item import Attachment, AuthorClass, Reply
-from feedback_sweep.sources.attachments import kind_of, video_links
-
-_GUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
-# Only an upload's id is recorded. A private repository's working address is signed and short-lived.
-_UPLOAD = re.compile(
-    r"""(?P<image>!\[[^\[\]\n]{0,200}\]\(|src=["'])?https?://[^/\s]{1,100}/(?:"""
-    rf"(?:user-attachments/assets/|[\w.-]+/[\w.-]+/assets/[0-9]+/|[0-9]+/[0-9]+-)(?P<guid>{_GUID})(?P<suffix>\.\w{{2,5}})?"
-    r"""|(?:user-attachments|[\w.-]+/[\w.-]+)/files/(?P<number>[0-9]{1,20})/(?P<name>[^\s)"'<>?]{1,200}))""",
-    re.ASCII,
-)
+from feedback_sweep.model.item import AuthorClass, Reply
+from feedback_sweep.sources.github_issues.uploads import media_in
 
 
 def number_of(item_id: str, config: SourceConfig) -> int | None:
@@ -61,7 +52,7 @@ def post_of(issue: Json, config: SourceConfig) -> Post:
         url=issue["html_url"],
         author=_author(issue),
         author_class=_author_class(issue, config),
-        media=_media(body),
+        media=media_in(body),
         # A label has no owner: whoever added it, adding it again changes nothing.
         existing_ack=config.ack_action is not None and has_label(issue["labels"], config.ack_action),
         upstream=upstream_of(issue),
@@ -82,7 +73,7 @@ def thread_of(issue: Json, comments: list[Json], config: SourceConfig) -> Thread
         )
         for comment in kept
     ]
-    media = [file for comment in kept for file in _media(comment.get("body") or "", str(comment["id"]))]
+    media = [file for comment in kept for file in media_in(comment.get("body") or "", str(comment["id"]))]
     return Thread(replies, media, thread_version(issue))
 
 
@@ -106,16 +97,3 @@ def _time(text: str) -> str:
 
 def _without_signatures(body: str) -> str:
     return re.sub(r"(https://private-user-images\.githubusercontent\.com/[^\s?]{1,300})\?[\w.=&%-]+", r"\1", body)
-
-
-def _media(body: str, reply: str | None = None) -> list[Attachment]:
-    uploads = {}
-    for match in _UPLOAD.finditer(body):
-        if match["number"]:
-            upload = Attachment(id=f"files/{match['number']}", kind=kind_of(match["name"]), name=match["name"])
-        else:
-            # GitHub puts an uploaded video in the text as a bare address, and an image as an image.
-            guess = "image" if match["image"] else "video"
-            upload = Attachment(id=match["guid"], kind=kind_of(f"_{match['suffix']}") if match["suffix"] else guess)
-        uploads[upload.id] = upload.model_copy(update={"reply": reply})
-    return [*uploads.values(), *video_links(body, reply)]

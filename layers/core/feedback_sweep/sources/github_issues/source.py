@@ -5,12 +5,13 @@ from contextlib import contextmanager
 
 from feedback_sweep.github_api import GitHubApi, GitHubRefused
 from feedback_sweep.model.config import SourceConfig
-from feedback_sweep.model.errors import ItemGone, MarkRefused
+from feedback_sweep.model.errors import ItemGone, MarkRefused, MediaRefused
 from feedback_sweep.model.facts import Page
-from feedback_sweep.model.item import Item
+from feedback_sweep.model.item import Attachment, Item
 from feedback_sweep.ports import FetchRequest
 from feedback_sweep.sources.github_issues.issues import has_label, moved_to, number_of
 from feedback_sweep.sources.github_issues.scan import IssueScan
+from feedback_sweep.sources.github_issues.uploads import download_upload
 
 
 class GitHubIssuesSource:
@@ -34,6 +35,13 @@ class GitHubIssuesSource:
         # POST adds to whatever labels are there by now. PUT and PATCH would replace them.
         with self._issue(item) as path:
             self._api.send("POST", f"{path}/labels", {"labels": [mark]})
+
+    def download(self, item: Item, attachment: Attachment) -> Iterator[bytes]:
+        number = number_of(item.id, self._config)
+        if number is None or not (attachment.reply or "0").isdecimal():
+            raise MediaRefused(f"it was not posted in {self._config.target}")
+        path = f"/issues/comments/{attachment.reply}" if attachment.reply else f"/issues/{number}"
+        return download_upload(self._api, path, attachment)
 
     @contextmanager
     def _issue(self, item: Item) -> Iterator[str]:

@@ -36,6 +36,14 @@ class SlackApi:
     def identity(self) -> Json:
         return self.call("auth.test")
 
+    @property
+    def base_url(self) -> str:
+        return self._client.base_url
+
+    @property
+    def token(self) -> str | None:
+        return self._client.token
+
     def call(self, method: str, **arguments: Any) -> Json:
         try:
             answer = self._client.api_call(method, params=arguments).data

@@ -1,12 +1,14 @@
 """Slack as a `Source`."""
 
+import re
 from collections.abc import Iterator
 
 from feedback_sweep.model.config import SourceConfig
-from feedback_sweep.model.errors import ItemGone, MarkRefused
+from feedback_sweep.model.errors import ItemGone, MarkRefused, MediaRefused
 from feedback_sweep.model.facts import Page
-from feedback_sweep.model.item import Item
+from feedback_sweep.model.item import Attachment, Item
 from feedback_sweep.ports import FetchRequest
+from feedback_sweep.sources.download import FileHosts, origin, stream
 from feedback_sweep.sources.slack.api import Json, SlackApi, SlackRefused
 from feedback_sweep.sources.slack.messages import has_reaction, is_deleted
 from feedback_sweep.sources.slack.scan import ChannelScan
@@ -18,6 +20,8 @@ _ABOUT_THE_MESSAGE = {
     "not_reactable",
     "bad_timestamp",
 }
+_SLACK_HOSTS = r"https://(?:[a-z0-9-]+\.)*slack\.com"
+_PUBLIC_FILE_HOSTS = r"https://(?:[a-z0-9-]+\.)*slack-files\.com"
 _PASSING = {"internal_error", "fatal_error", "service_unavailable", "request_timeout", "ratelimited"}
 
 
@@ -39,6 +43,19 @@ class SlackSource:
 
     def add_mark(self, item: Item, mark: str) -> None:
         self._on_message("reactions.add", item, name=mark)
+
+    def download(self, item: Item, attachment: Attachment) -> Iterator[bytes]:
+        try:
+            file = self._api.call("files.info", file=attachment.id)["file"]
+        except SlackRefused as refusal:
+            if refusal.code in ("file_deleted", "file_not_found"):
+                raise MediaRefused("it has been deleted") from None
+            raise
+        url = file.get("url_private_download") or file.get("url_private")
+        if url is None or file.get("is_external") or file.get("mimetype") == "text/html":
+            raise MediaRefused("Slack does not hold it as a file that can be analysed")
+        api_host = re.escape(origin(self._api.base_url))
+        return stream(url, FileHosts(f"{_SLACK_HOSTS}|{api_host}", _PUBLIC_FILE_HOSTS, self._api.token))
 
     def _on_message(self, method: str, item: Item, **arguments: object) -> Json:
         try:

@@ -1,0 +1,52 @@
+"""One recording's turn in the Map: from scratch, through the analyzer, back to scratch."""
+
+import threading
+import time
+from collections.abc import Callable
+from datetime import timedelta
+
+from feedback_sweep.model.clock import utc_now
+from feedback_sweep.model.errors import MediaRefused, ModelMissing, ScratchUnusable
+from feedback_sweep.model.finding import Finding
+from feedback_sweep.model.media import Job
+from feedback_sweep.model.payloads import Analysis
+from feedback_sweep.phases.pace import TimeLeft
+from feedback_sweep.ports import Scratch
+from feedback_sweep_insight.analyzer import analyze_file
+
+# Improves a finding, given key frames.
+Describer = Callable[[Finding, list[bytes]], Finding]
+
+_TIME_TO_FINISH = timedelta(seconds=90)  # for the describer, and the upload
+_WORTH_STARTING = timedelta(seconds=15)
+# Lambda runs one invocation in a process. A checkout runs the whole Map in one, on a laptop's memory.
+_ONE_AT_A_TIME = threading.Lock()
+
+
+def analyze(task: Analysis, scratch: Scratch, time_left: TimeLeft, describe: Describer | None) -> Analysis:
+    with _ONE_AT_A_TIME:
+        budget = min(time_left() - _TIME_TO_FINISH, task.deadline - utc_now())
+        if budget < _WORTH_STARTING:
+            job = task.job.stopped("the run's time ran out", excused=True)
+        else:
+            job = _attempt(task.job, scratch, time.monotonic() + budget.total_seconds(), describe)
+    return task.model_copy(update={"job": job})
+
+
+def _attempt(job: Job, scratch: Scratch, deadline: float, describe: Describer | None) -> Job:
+    key_frames: list[bytes] | None = [] if describe and not job.sensitive else None
+    try:
+        with scratch.local_copy(job.media_key) as file:
+            finding = analyze_file(file, deadline=deadline, key_frames=key_frames)
+        if job.sensitive:
+            finding = finding.withheld()
+        elif describe:
+            finding = describe(finding, key_frames or [])
+        scratch.put(job.finding_key, [finding.model_dump_json().encode()])
+    except MediaRefused as refusal:
+        return job.reached("refused").stopped(refusal)
+    except ModelMissing:
+        return job.stopped("the speech model is missing; run `feedback-sweep models`", excused=True)
+    except ScratchUnusable as error:
+        return job.stopped(error)
+    return job.reached("analyzed")

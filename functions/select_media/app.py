@@ -1,0 +1,16 @@
+"""Chooses the attachments that this run looks at."""
+
+import os
+
+from aws_lambda_powertools.utilities.typing import LambdaContext
+
+from feedback_sweep.homes.scratch import open_scratch
+from feedback_sweep.model.payloads import Sweep
+from feedback_sweep.phases.media import select_media
+from feedback_sweep.runtime import Event, open_home, task
+
+
+@task
+def handler(event: Event, context: LambdaContext) -> Sweep:
+    sweep = Sweep.model_validate(event)
+    return select_media(sweep, open_home(sweep.execution), open_scratch(os.environ))

@@ -1,0 +1,19 @@
+"""Scratch is chosen apart from the rest of a home, because it is all that the analyzer may have."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from feedback_sweep.homes import CHECKOUT_VARIABLE
+from feedback_sweep.ports import Scratch
+from feedback_sweep.scratch.directory import DirectoryScratch
+
+_PREFERRED = Path("/tmp")
+
+
+def open_scratch(environment: Mapping[str, str]) -> Scratch:
+    if CHECKOUT_VARIABLE in environment:
+        return DirectoryScratch([_PREFERRED, Path(environment.get("TMPDIR") or _PREFERRED)])
+    from feedback_sweep.homes.stack import aws_client
+    from feedback_sweep.scratch.bucket import BucketScratch
+
+    return BucketScratch(aws_client("s3"), environment["SWEEP_SCRATCH"])

@@ -1,0 +1,109 @@
+"""Media: choose the attachments to look at, download each, and record what the analyzer found.
+
+The Map between the first step and the last writes no state, so its branches never fight over the lease.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import timedelta
+
+from feedback_sweep.model.errors import ItemGone, MediaRefused, RateLimited, ScratchUnusable, Unavailable
+from feedback_sweep.model.finding import MAX_MEDIA_BYTES, Finding
+from feedback_sweep.model.item import Status
+from feedback_sweep.model.media import Job, jobs_for, name_of, record_jobs
+from feedback_sweep.model.payloads import Analysis, Download, JobResult, Sweep
+from feedback_sweep.model.run import Note
+from feedback_sweep.phases.pace import TimeLeft
+from feedback_sweep.ports import Home, Scratch
+from feedback_sweep.render.words import plural
+
+# It bounds the Map's payload and history.
+MAX_JOBS_PER_RUN = 50
+_SHARE_OF_RUN = 0.9
+_TIME_TO_UPLOAD = timedelta(seconds=90)
+
+
+def select_media(sweep: Sweep, home: Home, scratch: Scratch) -> Sweep:
+    scratch.expire()
+    readable = {fetched.source for fetched in sweep.fetched if fetched.reach != "skipped"}
+    items = [item for item in home.store.watched() if item.source in readable]
+    # Untried ones first, so that files which keep failing, or wait for a model, starve no new report.
+    items.sort(
+        key=lambda item: (item.media_state in (Status.NEEDS_DOWNLOAD, Status.NEEDS_ANALYSIS), item.seen_at or "")
+    )
+    jobs = [job for item in items for job in jobs_for(item, sweep.execution.run_id)]
+    if left := jobs[MAX_JOBS_PER_RUN:]:
+        home.log.note(Note(text=f"{plural(len(left), 'attachment')} left for the next run."))
+    return sweep.model_copy(update={"jobs": jobs[:MAX_JOBS_PER_RUN]})
+
+
+def download(task: Download, home: Home, scratch: Scratch, time_left: TimeLeft) -> Analysis:
+    deadline = task.execution.started_at + task.run.working_time * _SHARE_OF_RUN
+    job = task.job
+    try:
+        if scratch.has(job.media_key):
+            job = job.reached("downloaded")
+        elif home.clock() >= deadline:
+            job = job.stopped("the run's time ran out", excused=True)
+        else:
+            scratch.put(job.media_key, _within_limits(_chunks(task, home), time_left))
+            job = job.reached("downloaded")
+    except RateLimited as limit:
+        job = job.stopped(limit, excused=True)
+    except (MediaRefused, ItemGone) as refusal:
+        job = job.reached("refused").stopped(refusal)
+    except (Unavailable, ScratchUnusable) as error:
+        job = job.stopped(error)
+    return Analysis(execution=task.execution, job=job, deadline=deadline)
+
+
+def _chunks(task: Download, home: Home) -> Iterator[bytes]:
+    item = home.store.find([task.job.item])[task.job.item]
+    attachment = next(each for each in item.media if name_of(item, each) == task.job.name)
+    with home.open_source(task.run.config.sources[item.source]) as source:
+        yield from source.download(item, attachment)
+
+
+def _within_limits(chunks: Iterator[bytes], time_left: TimeLeft) -> Iterator[bytes]:
+    size = 0
+    for chunk in chunks:
+        if (size := size + len(chunk)) > MAX_MEDIA_BYTES:
+            raise MediaRefused(f"it is larger than the limit of {MAX_MEDIA_BYTES // 10**6:,} MB")
+        if time_left() < _TIME_TO_UPLOAD:
+            raise Unavailable("the download was too slow")
+        yield chunk
+
+
+def record_findings(sweep: Sweep, home: Home, scratch: Scratch) -> Sweep:
+    by_item: dict[str, list[JobResult]] = defaultdict(list)
+    for result in sweep.job_results:
+        by_item[result.job.item].append(result)
+    for key, item in home.store.find(by_item).items():
+        recorded = {name_of(item, each) for each in item.media if each.analyzed_in}
+        outcomes = [_outcome(result, scratch) for result in by_item[key] if result.job.name not in recorded]
+        jobs = {job.name: job for job, _ in outcomes}
+        findings = {job.name: finding for job, finding in outcomes if finding}
+        if patch := record_jobs(item, jobs, findings, sweep.execution.run_id):
+            item = home.store.upsert(item.source, {key: patch})[key]
+        # Only now that the findings are stored. Media stays only where a retry will use it.
+        kept = {name_of(item, each) for each in item.media if each.kept_by}
+        with suppress(ScratchUnusable):  # What is left expires.
+            for result in by_item[key]:
+                scratch.delete(result.job.finding_key)
+                if result.job.name not in kept:
+                    scratch.delete(result.job.media_key)
+    return sweep.model_copy(update={"jobs": [], "job_results": []})
+
+
+def _outcome(result: JobResult, scratch: Scratch) -> tuple[Job, Finding | None]:
+    job = result.job
+    if result.failure:
+        return job.stopped(result.failure.describe(), excused=result.failure.is_throttling), None
+    if job.stage != "analyzed":
+        return job, None
+    try:
+        with scratch.local_copy(job.finding_key) as file:
+            return job, Finding.model_validate_json(file.read_bytes())
+    except (ScratchUnusable, ValueError):
+        return job.reached("downloaded").stopped("its finding could not be read from scratch"), None

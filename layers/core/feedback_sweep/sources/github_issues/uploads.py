@@ -1,0 +1,61 @@
+"""Files that people upload into an issue or a comment."""
+
+import html
+import re
+from collections.abc import Iterator
+
+from feedback_sweep.github_api import GitHubApi
+from feedback_sweep.model.errors import MediaRefused
+from feedback_sweep.model.item import Attachment
+from feedback_sweep.sources.attachments import kind_of, video_links
+from feedback_sweep.sources.download import FileHosts, origin, stream
+
+_GUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+_UPLOAD = re.compile(
+    r"""(?P<image>!\[[^\[\]\n]{0,200}\]\(|src=["'])?(?P<url>https?://[^/\s]{1,100}/(?:"""
+    r"(?:user-attachments/assets/|[\w.-]+/[\w.-]+/assets/[0-9]+/|[0-9]+/[0-9]+-)"
+    rf"(?P<guid>{_GUID})(?P<suffix>\.\w{{2,5}})?"
+    r"""|(?:user-attachments|[\w.-]+/[\w.-]+)/files/(?P<number>[0-9]{1,20})/(?P<name>[^\s)"'<>?/\\]{1,200})))""",
+    re.ASCII,
+)
+_FILE_HOSTS = (
+    r"https://(?:github\.com|(?:private-user-images|user-images|objects)\.githubusercontent\.com"
+    r"|github-production-(?:user-asset-6210df|repository-file-5c1aeb)\.s3\.amazonaws\.com)"
+)
+
+
+def media_in(body: str, reply: str | None = None) -> list[Attachment]:
+    """Only an upload's id is recorded. A private repository's working address is signed and short-lived."""
+    uploads = {
+        _id(match): Attachment(id=_id(match), kind=_kind(match), name=match["name"], reply=reply)
+        for match in _UPLOAD.finditer(body)
+    }
+    return [*uploads.values(), *video_links(body, reply)]
+
+
+def download_upload(api: GitHubApi, post_path: str, attachment: Attachment) -> Iterator[bytes]:
+    """Reads the issue or comment again for the upload's address."""
+    post = api.get_rendered(post_path)
+    url = next(
+        (match["url"] for match in _UPLOAD.finditer(post.get("body") or "") if _id(match) == attachment.id), None
+    )
+    if url is None:
+        raise MediaRefused("it has been removed from its post")
+    signed = re.search(rf'src="([^"\s]+{re.escape(str(attachment.id))}[^"\s]*\?[^"\s]+)"', post.get("body_html") or "")
+    own_site = re.escape(origin(api.base_url).replace("://api.github.com", "://github.com"))
+    # The customer wrote this address. With our token it could fetch what they cannot, so the token goes only
+    # with an upload's address in a private repository, whose posters were let in by the team.
+    needs_token = signed is None and api.about["private"] and url.startswith(f"{origin(url)}/user-attachments/")
+    hosts = FileHosts(own_site, _FILE_HOSTS, api.token if needs_token else None)
+    return stream(html.unescape(signed[1]) if signed else url, hosts)
+
+
+def _id(match: re.Match[str]) -> str:
+    return f"files/{match['number']}" if match["number"] else match["guid"]
+
+
+def _kind(match: re.Match[str]) -> str:
+    if match["name"] or match["suffix"]:
+        return kind_of(match["name"] or f"_{match['suffix']}")
+    # GitHub puts an uploaded video in the text as a bare address, and an image as an image.
+    return "image" if match["image"] else "video"
