@@ -10,6 +10,8 @@ def test_the_demo_tells_its_story_and_leaves_the_repository(shell, tmp_path):
     _, first, second, third = done.stdout.split("━━ Sweep")
     assert done.returncode == 0
     assert all(mark in first for mark in (":eyes:", "feedback:ack", "Swept"))
+    assert re.search(r"0:03.*Export failed: request timed out \(ERR_504\)", first)
+    assert "Untrusted finding: `At 0:03" in git(left, "show", f"HEAD~2:{PLAN}")
     assert re.search(r"R1 \(slack-beta:\S+\): fix #2, merged as", second)
     assert (":white_check_mark:" in second, "feedback:resolved" in second, "is not merged" in second) == (
         True,

@@ -2,6 +2,7 @@
 
 import yaml
 
+from feedback_sweep_cli.sandbox.recording import record_screen
 from tests.support.builders import EMAIL, GITHUB, PLAN, SLACK, STATE, git, mail
 from tests.support.emulate import Emulate
 
@@ -21,7 +22,7 @@ def test_reports_are_marked_planned_and_closed(shell, dovecot):
                 None,
                 id="a@example.org",
                 html="<p>Seit heute.</p>",
-                attach=[("shot.png", "image/png")],
+                attach=[("clip.mp4", "video/mp4", record_screen("Sign-in failed: invalid session"))],
             )
         )
 
@@ -33,7 +34,7 @@ def test_reports_are_marked_planned_and_closed(shell, dovecot):
 
         first = shell.run("run")
         print(first.stdout)
-        assert first.returncode == 0
+        assert (first.returncode, "Sign-in failed: invalid session" in first.stdout) == (0, True)
         assert marks() == [{"eyes"}, {"ack"}, {"ack"}, {"Swept"}]
         assert git(shell.root, "show", "--format=", "--name-only").split() == [STATE, PLAN]
 

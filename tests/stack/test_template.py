@@ -32,11 +32,12 @@ def test_the_definition_the_substitutions_the_role_and_the_functions_agree():
 def test_every_failure_of_a_task_or_a_map_leads_to_wrap_up():
     states = yaml.safe_load(DEFINITION)["States"]
     fallible = {name: state for name, state in states.items() if state["Type"] in ("Task", "Map") and name != "WrapUp"}
-    assert len(fallible) == 6
+    assert len(fallible) == 9
     for state in fallible.values():
         caught = {error: catch["Next"] for catch in state["Catch"] for error in catch["ErrorEquals"]}
         assert caught.keys() >= {"States.ALL", "States.DataLimitExceeded"}
-        assert all(after == "WrapUp" or states[after]["Next"] == "WrapUp" for after in caught.values())
+        assert set(caught.values()) <= {"Verify", "Reconcile", "WrapUp"}
+    assert (states["VerifyAgain?"]["Default"], states["Reconcile"]["Next"]) == ("Reconcile", "WrapUp")
 
 
 def test_the_errors_that_the_definition_names_exist():
@@ -49,7 +50,7 @@ def test_the_errors_that_the_definition_names_exist():
 
 def test_no_role_is_granted_a_wildcard():
     grants = [node for node in walk(template()) if node.get("Effect") == "Allow"]
-    assert len(grants) == 4
+    assert len(grants) == 12
     assert not any("*" in json.dumps(grant["Action"]) or grant["Resource"] == "*" for grant in grants)
 
 
@@ -82,3 +83,26 @@ def test_the_tests_run_on_the_versions_that_the_layer_ships():
     )
     assert pins
     assert [(name, importlib.metadata.version(name)) for name, _ in pins] == pins
+
+
+def test_the_analyzer_reaches_only_scratch_and_bedrock():
+    function = template()["Resources"]["AnalyzeFunction"]
+    assert function["IgnoreGlobals"] == "*"
+    assert not re.search("StateTable|Secret|Policy|dynamodb", json.dumps(function["Properties"]))
+    assert {node["Action"] for node in walk(function) if "Action" in node} == {
+        "s3:GetObject",
+        "s3:PutObject",
+        "bedrock:InvokeModel",
+    }
+
+
+def test_the_image_installs_and_fetches_as_the_makefile_does():
+    dockerfile, makefile = (
+        (STACK_ROOT / name).read_text(encoding="utf-8") for name in ("functions/insight/Dockerfile", "Makefile")
+    )
+    for shared in (
+        "layers/core/requirements.txt",
+        "functions/insight/requirements.txt",
+        "python -m feedback_sweep_insight.models",
+    ):
+        assert (shared in dockerfile, shared in makefile) == (True, True)

@@ -41,9 +41,9 @@ def mail(subject="Export fails", text="It spins for ever.", *, id=True, html=Non
         message.set_content(text)
         if html:
             message.add_alternative(html, subtype="html")
-    for name, content_type in attach:
+    for name, content_type, *content in attach:
         maintype, subtype = content_type.split("/")
-        message.add_attachment(b"\x00\x01", maintype=maintype, subtype=subtype, filename=name)
+        message.add_attachment(*content or [b"\x00\x01"], maintype=maintype, subtype=subtype, filename=name)
     return message.as_bytes()
 
 

@@ -117,6 +117,10 @@ class StackWorld(World):
         self._credentials = services.credentials
         self.table = cleanup.enter_context(emulated_stack(REPOSITORY, self._credentials))
 
+    def scratch(self):
+        listing = boto3.client("s3").list_objects_v2(Bucket=os.environ["SWEEP_SCRATCH"])
+        return sorted(each["Key"].rpartition("/")[2] for each in listing.get("Contents", ()))
+
     def set_credentials(self, **values):
         self._credentials |= values
         boto3.client("secretsmanager").put_secret_value(
@@ -148,6 +152,13 @@ class CheckoutWorld(World):
         git(root, "config", "remote.origin.url", address)
         cleanup.enter_context(patch.dict(os.environ, {CHECKOUT_VARIABLE: str(root), **services.credentials}))
         self.table = checkout_table(root)
+        self.tmp = root.parent / "tmp"
+        self.tmp.mkdir()
+        cleanup.enter_context(patch("feedback_sweep.homes.scratch._PREFERRED", self.tmp))
+        os.environ.pop("TMPDIR", None)
+
+    def scratch(self):
+        return sorted(file.name for file in self.tmp.rglob("*") if file.is_file())
 
     def _execute(self, execution_input):
         with alive(self.root, self.execution_arn):

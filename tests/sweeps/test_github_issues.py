@@ -2,8 +2,6 @@ import pytest
 
 from tests.support.builders import GITHUB, ago, meanwhile, named
 
-GUID = "0f8fad5b-d9cb-469f-a165-70867728950e"
-
 
 @pytest.fixture(autouse=True)
 def _configured(checkout):
@@ -150,20 +148,3 @@ def test_comments_join_their_issue_and_edits_to_them_are_noticed(checkout):
     checkout.repo.edit_comment(comment, "In Safari")
     checkout.sweep()
     assert [reply["body"] for reply in checkout.items["gh:acme/app#1"]["replies"]] == ["In Safari"]
-
-
-def test_uploads_are_recorded_by_id_and_no_signature_is_kept(checkout):
-    signed = f"https://private-user-images.githubusercontent.com/1/2-{GUID.replace('0f', 'aa')}.png?jwt=SIGNED.x"
-    body = (
-        f"https://github.com/user-attachments/assets/{GUID}\n![shot]({signed})\n"
-        "[app.log](https://github.com/user-attachments/files/77/app.txt)"
-    )
-    checkout.repo.open_issue("Wrong total", body)
-    checkout.sweep()
-    media = checkout.items["gh:acme/app#1"]["media"]
-    assert [(each["id"][:8], each["kind"]) for each in media] == [
-        ("0f8fad5b", "video"),
-        ("aa8fad5b", "image"),
-        ("files/77", "text"),
-    ]
-    assert "SIGNED" not in f"{checkout.plan}{checkout.state_file}"

@@ -74,10 +74,10 @@ def test_attachments_are_recorded_and_stubs_reported_unavailable(stack):
     files = [
         {"id": "F1", "mode": "tombstone"},
         {"id": "F2", "mode": "hidden_by_limit"},
-        {"id": "F3", "name": "shot.png", "mimetype": "image/png", "url_private": "https://files.example/SIGNED"},
+        stack.slack.upload("shot.png", b"No error here", url_private="https://files.example/SIGNED"),
     ]
     ts = stack.post("See <https://www.loom.com/share/abc123>", files=files)
-    reply = stack.post("And this", thread_ts=ts, files=[{"id": "F4", "name": "clip.mov"}])
+    reply = stack.post("And this", thread_ts=ts, files=[stack.slack.upload("clip.mov", b"Nor here")])
 
     report = stack.sweep()
 

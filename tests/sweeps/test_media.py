@@ -1,0 +1,225 @@
+"""From an attachment at its source to a finding in the plan, with the real analyzer."""
+
+import os
+import stat
+from unittest.mock import patch
+
+import pytest
+from werkzeug import Response
+
+from feedback_sweep.model.errors import ModelMissing
+from feedback_sweep.render.summary import render_summary
+from feedback_sweep_cli.findings import with_findings
+from feedback_sweep_cli.loopback import LoopbackServer
+from feedback_sweep_cli.sandbox.recording import record_screen
+from tests.support.builders import EMAIL, GITHUB, PLAN, SLACK, STATE, answer, mail, meanwhile, named
+
+ANALYZER = "feedback_sweep_insight.task.analyze_file"
+ERROR = "Export failed: request timed out (ERR_504)"
+
+
+def log(marker="disk"):
+    return f"2026-01-01 10:00:00 INFO started\n2026-01-01 10:00:01 ERROR write failed: {marker} is full\n".encode()
+
+
+def attach(world, name="app.log", content=None, **fields):
+    return world.post(files=[world.slack.upload(name, log() if content is None else content, **fields)])
+
+
+def only_item(world):
+    (item,) = world.items.values()
+    return item
+
+
+def downloads(world):
+    return sum("/files-pri/" in call.name for call in world.slack.calls)
+
+
+def test_a_recording_becomes_a_finding_and_leaves_nothing_behind(world):
+    world.configure(SLACK)
+    attach(world, "../../etc/passwd.txt", record_screen(ERROR))
+
+    report = world.sweep()
+
+    finding = next(line for line in world.plan.splitlines() if "Untrusted finding:" in line)
+    assert ("0:03" in finding, ERROR in finding) == (True, True)
+    assert (report.outcome, only_item(world)["status"], world.scratch()) == ("completed", "in_plan", [])
+    assert world.changed_files(report.commit) == [STATE, PLAN]
+    assert "ERR_504" not in f"{world.history()}{world.runs}"
+    assert ERROR in render_summary(with_findings(report, world.table))
+    world.assert_idle()
+    assert downloads(world) == 1
+
+
+def test_files_come_from_every_source_and_from_replies_with_one_invocation_each(stack):
+    stack.configure(SLACK, GITHUB, EMAIL)
+    stack.post("More", thread_ts=attach(stack, content=log("one")), files=[stack.slack.upload("b.log", log("two"))])
+    number = stack.repo.open_issue("Wrong total", f"![shot]({stack.github.upload(log('three'))})")
+    stack.repo.comment(number, stack.github.upload(log("four")))
+    stack.mailbox.deliver(mail(id="a@x.org", attach=[("a.bin", "application/octet-stream", log("five"))]))
+    stack.mailbox.deliver(mail("Re", In_Reply_To="<a@x.org>", attach=[("b.png", "image/png", log("six"))]))
+
+    report = stack.sweep()
+
+    assert (len(report.recordings), stack.states_entered().count("Analyze")) == (6, 6)
+    assert all(f"{marker} is full" in stack.plan for marker in ("one", "two", "three", "four", "five", "six"))
+    assert "jwt" not in f"{stack.plan}{stack.state_file}{stack.history()}"
+
+
+def test_stubs_and_other_types_are_reported_and_the_real_file_is_analysed(stack):
+    stack.configure(SLACK)
+    stubs = [{"id": "F1", "mode": "tombstone"}, {"id": "F2", "mode": "hidden_by_limit"}]
+    ts = stack.post(files=[*stubs, stack.slack.upload("a.png", b"%PDF-1.7\n\0"), stack.slack.upload("a.log", log())])
+    report = stack.sweep()
+    assert (len(report.recordings), report.attachments_unavailable, stack.reactions(ts)) == (1, 3, {"eyes"})
+    assert (only_item(stack)["status"], "A file was not analysed" in stack.plan, stack.scratch()) == (
+        "in_plan",
+        True,
+        [],
+    )
+
+
+def test_no_request_and_no_token_goes_to_a_host_that_is_not_allowed(stack):
+    stack.configure(SLACK, GITHUB)
+    seen = []
+    with LoopbackServer(lambda request: seen.append(request) or Response(log())) as elsewhere:
+        attach(stack)
+        stack.slack.intercept(named("/files-pri/"), answer(302, {"Location": elsewhere.url}))
+        attach(stack, url_private_download=elsewhere.url)
+        stack.repo.open_issue("Look", f"{elsewhere.url}/user-attachments/files/1/a.log https://youtu.be/abc")
+        report = stack.sweep()
+    assert (seen, report.outcome, report.recordings) == ([], "completed", [])
+    assert [item["status"] for item in stack.items.values()] == ["in_plan", "needs_download", "in_plan"]
+    assert "`https://youtu.be/abc`" in stack.plan
+
+
+def test_an_allowed_host_that_is_not_slacks_own_never_sees_the_token(stack):
+    stack.configure(SLACK)
+    seen = []
+    with (
+        LoopbackServer(lambda request: seen.append(request.headers.get("Authorization")) or Response(log())) as cdn,
+        patch("feedback_sweep.sources.slack.source._PUBLIC_FILE_HOSTS", cdn.url),
+    ):
+        attach(stack)
+        stack.slack.intercept(named("/files-pri/"), answer(302, {"Location": cdn.url}))
+        assert (len(stack.sweep().recordings), seen) == (1, [None])
+
+
+def test_a_login_page_is_never_analysed_and_three_failures_make_the_item_stuck(stack):
+    stack.configure(SLACK)
+    attach(stack)
+    stack.slack.intercept(named("/files-pri/"), lambda _: Response("<!DOCTYPE html>Error: sign in"), times=None)
+
+    progress = []
+    for _ in range(3):
+        report = stack.sweep()
+        progress.append((report.outcome, only_item(stack)["status"], only_item(stack)["media_attempts"]))
+
+    assert progress == [
+        ("completed", "needs_download", 1),
+        ("completed", "needs_download", 2),
+        ("completed", "manual_stuck", 3),
+    ]
+    assert ("a web page" in report.manual_stuck[0].reason, report.needs_attention) == (True, [])
+    stack.assert_idle()
+    assert (downloads(stack), list(stack.requirements)) == (3, ["R1"])
+
+
+def test_a_failed_analysis_keeps_the_media_for_the_retry_and_leaks_nothing(world):
+    world.configure(SLACK)
+    attach(world)
+    with patch(ANALYZER, side_effect=ValueError("MARKER")):
+        assert world.sweep().outcome == "completed"
+    assert (only_item(world)["status"], only_item(world)["media_attempts"]) == ("needs_analysis", 1)
+    assert ([name[-6:] for name in world.scratch()], "MARKER" in str(world.history())) == ([".media"], False)
+
+    world.sweep()
+    assert (only_item(world)["status"], downloads(world), world.scratch()) == ("in_plan", 1, [])
+
+
+def test_a_missing_model_costs_no_attempt_and_the_summary_says_what_to_run(stack):
+    stack.configure(SLACK)
+    attach(stack)
+    with patch(ANALYZER, side_effect=ModelMissing):
+        stack.sweep()
+        assert "run `feedback-sweep models`" in render_summary(stack.assert_idle())
+    assert (only_item(stack)["status"], "media_attempts" in only_item(stack)) == ("needs_analysis", False)
+
+
+def test_recording_the_findings_twice_counts_no_attempt_twice(stack):
+    stack.configure(SLACK)
+    stack.post(files=[stack.slack.upload("a.log", log()), stack.slack.upload("b.log", log())])
+    stack.slack.intercept(named("/files-pri/"), answer(500))
+    for function in ("Analyze", "RecordFindings"):
+        stack.wrap_handler(f"{function}Function", lambda handler, *call: handler(*call) and handler(*call))
+    assert len(stack.sweep().recordings) == 1
+    assert (only_item(stack)["status"], only_item(stack)["media_attempts"]) == ("needs_download", 1)
+
+
+def test_a_deferred_ack_is_not_forgotten_because_the_media_was_analysed(stack):
+    stack.configure(SLACK | {"approved": False})
+    attach(stack)
+    assert (len(stack.sweep().recordings), only_item(stack)["status"]) == (1, "ack_deferred")
+
+
+def test_a_sensitive_items_finding_quotes_nothing(world):
+    world.configure(SLACK | {"sensitive": True})
+    attach(world, "MARKER.log", log("MARKER"))
+    summary = render_summary(with_findings(world.sweep(), world.table))
+    assert ("text: 1 error" in world.plan, "text: 1 error" in summary) == (True, True)
+    assert "MARKER" not in f"{world.plan}{world.state_file}{world.items}{world.history()}{summary}"
+
+
+def test_a_file_past_the_limit_is_refused_without_an_attempt(stack):
+    stack.configure(SLACK)
+    attach(stack)
+    with patch("feedback_sweep.sources.download.MAX_MEDIA_BYTES", 10):
+        stack.sweep()
+    assert ("larger than the limit" in stack.plan, only_item(stack)["status"]) == (True, "in_plan")
+
+
+def test_a_run_takes_only_so_many_files_and_the_next_takes_the_rest(stack):
+    stack.configure(SLACK)
+    for _ in range(3):
+        attach(stack)
+    with patch("feedback_sweep.phases.media.MAX_JOBS_PER_RUN", 2):
+        assert [len(stack.sweep().recordings) for _ in range(2)] == [2, 1]
+
+
+def test_scratch_is_private_and_no_customer_names_a_file_in_it(checkout):
+    checkout.configure(SLACK)
+    attach(checkout, "../MARKER.log")
+    with patch(ANALYZER, side_effect=ModelMissing):
+        report = checkout.sweep()
+    paths = sorted(checkout.tmp.rglob("*"))
+    assert [path.name for path in paths[:3]] == [f"odin-{os.getuid()}", "feedback-sweep", report.run_id]
+    assert [stat.S_IMODE(path.stat().st_mode) for path in paths] == [0o700, 0o700, 0o700, 0o600]
+    assert "MARKER" not in str(paths[3].relative_to(checkout.tmp))
+
+
+@pytest.mark.parametrize("has_fallback", [False, True])
+def test_scratch_that_is_a_symlink_is_never_used_and_never_stops_the_run(checkout, tmp_path, has_fallback):
+    checkout.configure(SLACK)
+    attach(checkout)
+    for name in ("planted", "fallback"):
+        (tmp_path / name).mkdir()
+    (checkout.tmp / f"odin-{os.getuid()}").symlink_to(tmp_path / "planted")
+    if has_fallback:
+        checkout.set_credentials(TMPDIR=str(tmp_path / "fallback"))
+
+    report = checkout.sweep()
+
+    item = only_item(checkout)
+    assert (report.outcome, list((tmp_path / "planted").iterdir())) == ("completed", [])
+    assert (item["status"], item.get("media_attempts")) == (
+        ("in_plan", None) if has_fallback else ("needs_download", 1)
+    )
+
+
+def test_a_bucket_that_cannot_be_used_never_stops_the_run(stack):
+    stack.configure(SLACK)
+    attach(stack)
+    stack.slack.intercept(named("auth.test"), meanwhile(lambda: os.environ.update(SWEEP_SCRATCH="no-such-bucket")))
+    report = stack.sweep()
+    assert (report.outcome, only_item(stack)["status"]) == ("completed", "needs_download")
+    assert "scratch bucket cannot be used" in report.needs_attention[0].reason
