@@ -20,6 +20,7 @@ def slack(shell, services):
 def test_json_is_one_document_and_text_round_trips_in_any_locale(shell, slack):
     shell.env |= {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     shell.configure(SLACK)
+    git(shell.root, "commit", "--allow-empty", "--message", "Start")
     text = "“Export” never ends — 日本語 🙁"
     slack.post(CHANNEL, CUSTOMER, text)
 
