@@ -39,7 +39,7 @@ def bedrock():
 
 
 def test_the_model_gets_frames_a_transcript_a_schema_and_no_tools(bedrock):
-    assert bedrock.describe(LOCAL, [b"jpeg"]).summary == 'The export never ends. On screen at 0:37: "ERR_504".'
+    assert bedrock.describe(LOCAL, [b"jpeg"]).summary == "The export never ends. Local"
     (request,) = bedrock.requests
     image, evidence = request["messages"][0]["content"]
     assert (image["image"]["format"], "It hangs" in evidence["text"], "toolConfig" in request) == ("jpeg", True, False)
@@ -52,6 +52,7 @@ def test_the_model_gets_frames_a_transcript_a_schema_and_no_tools(bedrock):
     ("field", "value"),
     [
         ("status", 403),
+        ("text", '{"symptom": null}'),
         ("stop", "max_tokens"),
         ("text", "Sure! Here it is."),
         ("text", '{"symptom": "It hangs.", "close": true}'),

@@ -128,7 +128,7 @@ def test_unwritable_state_stops_the_run_before_any_further_mark(world):
         broken.stop()
 
     assert (report.outcome, report.commit, len(world.slack.writes)) == ("failed", None, 1)
-    assert "The run stopped: the disk is full." in report.notes
+    assert "The run failed: the disk is full." in report.notes
     assert "Open items by status: 2 ingested" in render_summary(report)
 
     assert world.sweep().outcome == "completed"
@@ -216,7 +216,7 @@ def test_a_handler_that_throws_ends_in_wrap_up_and_leaks_no_message(stack, phase
         report = stack.sweep()
 
     assert (report.outcome, stack.table.lease()) == ("failed", None)
-    assert any(note.startswith("The run stopped: KeyError at ") for note in report.notes)
+    assert any(note.startswith("The run failed: KeyError at ") for note in report.notes)
     assert stack.states_entered()[-3:] == ["WrapUp", "Failed?", "Failed"]
     assert (b"**R1**" in (stack.read(PLAN) or b"")) == (phase == "Verify")
     assert "MARKER" not in str(stack.history())
@@ -351,7 +351,7 @@ def test_nothing_that_goes_wrong_in_publishing_blocks_the_record_or_the_release(
 
 def test_a_stack_whose_token_is_refused_says_so(stack):
     stack.set_credentials(GITHUB_TOKEN="revoked")
-    assert stack.sweep().notes == ["The run stopped: GitHub answered 401 for acme/app (Bad credentials)."]
+    assert stack.sweep().notes == ["The run failed: GitHub answered 401 for acme/app (Bad credentials)."]
 
 
 def test_a_retry_after_an_unrecorded_mark_does_not_send_it_again(stack):

@@ -8,6 +8,7 @@ import pytest
 from werkzeug import Response
 
 from feedback_sweep.model.errors import ModelMissing
+from feedback_sweep.model.finding import Finding
 from feedback_sweep.render.summary import render_summary
 from feedback_sweep_cli.findings import with_findings
 from feedback_sweep_cli.loopback import LoopbackServer
@@ -124,6 +125,10 @@ def test_a_login_page_is_never_analysed_and_three_failures_make_the_item_stuck(s
     stack.assert_idle()
     assert (downloads(stack), list(stack.requirements)) == (3, ["R1"])
 
+    stack.slack.heal()
+    stack.post("Sent again", thread_ts=only_item(stack)["id"], files=[stack.slack.upload("b.log", log())])
+    assert len(stack.sweep().recordings) == 1
+
 
 def test_a_failed_analysis_keeps_the_media_for_the_retry_and_leaks_nothing(world):
     world.configure(SLACK)
@@ -223,3 +228,40 @@ def test_a_bucket_that_cannot_be_used_never_stops_the_run(stack):
     report = stack.sweep()
     assert (report.outcome, only_item(stack)["status"]) == ("completed", "needs_download")
     assert "scratch bucket cannot be used" in report.needs_attention[0].reason
+
+
+def test_a_missing_scope_costs_no_attempt(stack):
+    stack.configure(SLACK)
+    attach(stack)
+    stack.slack.scopes.remove("files:read")
+    assert "files:read" in stack.sweep().needs_attention[0].reason
+    assert "media_attempts" not in only_item(stack)
+
+
+def test_a_file_that_is_taken_back_takes_its_finding_and_its_wait_along(stack):
+    stack.configure(SLACK)
+    files = [stack.slack.upload("a.log", log("MARKER")), stack.slack.upload("b.log", b"<html>")]
+    stack.post(files=files)
+    stack.sweep()
+    assert ("MARKER" in stack.plan, only_item(stack)["status"]) == (True, "needs_download")
+    for file in files:
+        file["mode"] = "tombstone"
+    stack.sweep()
+    assert ("MARKER" in f"{stack.plan}{stack.state_file}", only_item(stack)["status"]) == (False, "in_plan")
+
+
+def test_the_file_with_the_error_is_not_crowded_out(stack):
+    stack.configure(SLACK)
+    stack.post(files=[stack.slack.upload("a.log", content) for content in [b"All is well"] * 8 + [log()]])
+    stack.sweep()
+    assert "disk is full" in stack.plan
+
+
+@pytest.mark.parametrize(("seconds_left", "status"), [(900, "in_plan"), (120, "needs_analysis")])
+def test_a_partial_finding_stands_only_after_a_fair_turn(stack, seconds_left, status):
+    stack.configure(SLACK)
+    attach(stack)
+    stack.wrap_handler("AnalyzeFunction", lambda handler, *call: handler(*call), timeout_seconds=seconds_left)
+    with patch(ANALYZER, return_value=Finding(kind="video", summary="Partial", partial=True)):
+        stack.sweep()
+    assert (only_item(stack)["status"], "media_attempts" in only_item(stack)) == (status, False)

@@ -154,4 +154,4 @@ def test_a_github_app_works_in_place_of_a_token(stack):
 def test_a_stack_with_no_credentials_says_so(stack):
     stack.set_credentials(GITHUB_TOKEN="")
     report = stack.sweep()
-    assert (report.outcome, report.notes) == ("failed", ["The run stopped: GITHUB_TOKEN is not set."])
+    assert (report.outcome, report.notes) == ("failed", ["The run failed: GITHUB_TOKEN is not set."])

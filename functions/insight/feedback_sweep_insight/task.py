@@ -8,7 +8,7 @@ from datetime import timedelta
 from feedback_sweep.model.clock import utc_now
 from feedback_sweep.model.errors import MediaRefused, ModelMissing, ScratchUnusable
 from feedback_sweep.model.finding import Finding
-from feedback_sweep.model.media import Job
+from feedback_sweep.model.media import OUT_OF_TIME, Job
 from feedback_sweep.model.payloads import Analysis
 from feedback_sweep.phases.pace import TimeLeft
 from feedback_sweep.ports import Scratch
@@ -18,6 +18,7 @@ from feedback_sweep_insight.analyzer import analyze_file
 Describer = Callable[[Finding, list[bytes]], Finding]
 
 _TIME_TO_FINISH = timedelta(seconds=90)  # for the describer, and the upload
+_FULL_TURN = timedelta(minutes=12)
 _WORTH_STARTING = timedelta(seconds=15)
 # Lambda runs one invocation in a process. A checkout runs the whole Map in one, on a laptop's memory.
 _ONE_AT_A_TIME = threading.Lock()
@@ -27,17 +28,21 @@ def analyze(task: Analysis, scratch: Scratch, time_left: TimeLeft, describe: Des
     with _ONE_AT_A_TIME:
         budget = min(time_left() - _TIME_TO_FINISH, task.deadline - utc_now())
         if budget < _WORTH_STARTING:
-            job = task.job.stopped("the run's time ran out", excused=True)
+            job = task.job.stopped(OUT_OF_TIME, excused=True)
         else:
-            job = _attempt(task.job, scratch, time.monotonic() + budget.total_seconds(), describe)
+            longest = min(_FULL_TURN, task.deadline - task.execution.started_at)
+            job = _attempt(task.job, scratch, budget, describe, had_fair_turn=budget >= longest / 2)
     return task.model_copy(update={"job": job})
 
 
-def _attempt(job: Job, scratch: Scratch, deadline: float, describe: Describer | None) -> Job:
+def _attempt(job: Job, scratch: Scratch, budget: timedelta, describe: Describer | None, *, had_fair_turn: bool) -> Job:
+    deadline = time.monotonic() + budget.total_seconds()
     key_frames: list[bytes] | None = [] if describe and not job.sensitive else None
     try:
         with scratch.local_copy(job.media_key) as file:
             finding = analyze_file(file, deadline=deadline, key_frames=key_frames)
+        if finding.partial and not had_fair_turn:
+            return job.stopped(OUT_OF_TIME, excused=True)  # A finding is final, and the next run can do better.
         if job.sensitive:
             finding = finding.withheld()
         elif describe:

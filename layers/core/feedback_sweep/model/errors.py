@@ -41,6 +41,10 @@ class RateLimited(Unavailable):
         super().__init__(f"{service} is rate limiting us for {self.seconds} s")
 
 
+class MissingPermission(Unavailable):
+    """Our credentials lack a right. Granting it mends every item at once, so no item is blamed."""
+
+
 class MarkRefused(SweepError):
     """A source will not take a mark until something changes: on this `item`, or for the whole `source`."""
 

@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 WITHHELD = "[withheld]"
+_NOTHING = "no error found"
 # Above what the sources take: 100 MB on GitHub, 1 GB in Slack.
 MAX_MEDIA_BYTES = 1_100_000_000
 
@@ -38,7 +39,7 @@ class Finding(BaseModel):
             "console error(s)": len(self.console_errors),
         }
         found = [f"{count} {what.replace('(s)', 's' * (count != 1))}" for what, count in counts.items() if count]
-        parts = [*(found or ["no error found"]), *["speech"] * bool(self.transcript), *["partial"] * self.partial]
+        parts = [*(found or [_NOTHING]), *["speech"] * bool(self.transcript), *["partial"] * self.partial]
         return f"{self.kind}: {'; '.join(parts)}"
 
     def withheld(self) -> "Finding":
@@ -49,6 +50,10 @@ class Finding(BaseModel):
         }
         kept = self.model_dump(include={"kind", "duration", "partial"})
         return Finding(summary=self.outline(), transcript=WITHHELD if self.transcript else "", **kept, **blanked)
+
+
+def found_something(outline: str) -> bool:
+    return not outline.endswith(_NOTHING)
 
 
 def timecode(seconds: float) -> str:

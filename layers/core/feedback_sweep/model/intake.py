@@ -1,5 +1,6 @@
 """What a sighting changes about an item."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -73,7 +74,7 @@ class Intake:
             "locator": post.locator,
             "fingerprint": post.fingerprint,
             "upstream": post.upstream,
-            "media": _add_media(item.media, post.media),
+            "media": _add_media(item.media, post.media, lambda each: each.reply is None),
             "gone": None,
         }
         if post.existing_ack:
@@ -101,7 +102,10 @@ class Intake:
             for claim in item.claims
             if claim.via != "reply" or not thread.whole or (claim.ref, claim.standing, claim.at) in still_said
         ]
-        return facts | {"claims": add_claims(kept, said), "media": _add_media(item.media, thread.media)}
+        return facts | {
+            "claims": add_claims(kept, said),
+            "media": _add_media(item.media, thread.media, lambda each: thread.whole and each.reply is not None),
+        }
 
     def _is_late_complaint(self, item: Item, reply: Reply) -> bool:
         from_reporter = reply.author is not None and reply.author == item.author
@@ -155,8 +159,15 @@ def _bounded(replies: list[Reply]) -> list[Reply]:
     ]
 
 
-def _add_media(stored: list[Attachment], seen: list[Attachment]) -> list[Attachment]:
-    merged = list(stored)
+def _add_media(
+    stored: list[Attachment], seen: list[Attachment], was_looked_for: Callable[[Attachment], bool]
+) -> list[Attachment]:
+    # Someone who takes a file back takes back what was read from it.
+    present = {each.id for each in seen if not each.unavailable}
+    merged = [
+        each.model_copy(update={"finding": None}) if was_looked_for(each) and each.id not in present else each
+        for each in stored
+    ]
     for attachment in seen:
         fields = attachment.model_dump(exclude_none=True) | {"name": clip(attachment.name, MAX_TITLE)}
         # Other writers record an attachment by name alone.

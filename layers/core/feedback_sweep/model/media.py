@@ -11,6 +11,7 @@ from feedback_sweep.model.item import Attachment, Item, Record, Status
 
 MAX_MEDIA_ATTEMPTS = 3
 RUN_ID = r"[0-9]{8}T[0-9]{6}-[0-9a-f]{6}"
+OUT_OF_TIME = "the run's time ran out"
 _MAX_FINDING = 600
 
 
@@ -52,8 +53,8 @@ def is_owed(attachment: Attachment) -> bool:
 
 
 def jobs_for(item: Item, run_id: str) -> list[Job]:
-    if not item.is_open or item.media_state == Status.MANUAL_STUCK:
-        return []
+    # A stuck item is left alone until the customer sends another file.
+    is_stuck = item.media_state == Status.MANUAL_STUCK
     return [
         Job(
             item=item.key,
@@ -64,8 +65,14 @@ def jobs_for(item: Item, run_id: str) -> list[Job]:
             sensitive=item.sensitive,
         )
         for attachment in item.media
-        if is_owed(attachment)
+        if item.is_open and is_owed(attachment) and not (is_stuck and (attachment.problem or not item.media_failed_in))
     ]
+
+
+def waits_for_nothing(item: Item) -> bool:
+    """Its file has since been deleted at the source, so no job will ever change its status."""
+    is_waiting = item.media_state in (Status.NEEDS_DOWNLOAD, Status.NEEDS_ANALYSIS)
+    return is_waiting and bool(item.media) and all(each.id and not is_owed(each) for each in item.media)
 
 
 def record_jobs(item: Item, jobs: dict[str, Job], findings: dict[str, Finding], run_id: str) -> Record:
@@ -75,10 +82,11 @@ def record_jobs(item: Item, jobs: dict[str, Job], findings: dict[str, Finding], 
         for each in item.media
     ]
     failed = any(job.stage in ("wanted", "downloaded") and not job.excused for job in jobs.values())
-    attempts = (item.media_attempts or 0) + (failed and item.media_failed_in != run_id)
+    starts_afresh = item.media_state == Status.MANUAL_STUCK and item.media_failed_in != run_id
+    attempts = (0 if starts_afresh else item.media_attempts or 0) + (failed and item.media_failed_in != run_id)
     owed = [each for each in media if is_owed(each)]
     if not owed:
-        state = Status.ANALYZED
+        state, attempts = Status.ANALYZED, 0
     elif failed and attempts >= MAX_MEDIA_ATTEMPTS:
         state = Status.MANUAL_STUCK
         media = [each.model_copy(update={"kept_by": None}) for each in media]

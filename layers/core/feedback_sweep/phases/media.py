@@ -8,10 +8,17 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import timedelta
 
-from feedback_sweep.model.errors import ItemGone, MediaRefused, RateLimited, ScratchUnusable, Unavailable
+from feedback_sweep.model.errors import (
+    ItemGone,
+    MediaRefused,
+    MissingPermission,
+    RateLimited,
+    ScratchUnusable,
+    Unavailable,
+)
 from feedback_sweep.model.finding import MAX_MEDIA_BYTES, Finding
 from feedback_sweep.model.item import Status
-from feedback_sweep.model.media import Job, jobs_for, name_of, record_jobs
+from feedback_sweep.model.media import OUT_OF_TIME, Job, jobs_for, name_of, record_jobs, waits_for_nothing
 from feedback_sweep.model.payloads import Analysis, Download, JobResult, Sweep
 from feedback_sweep.model.run import Note
 from feedback_sweep.phases.pace import TimeLeft
@@ -28,6 +35,8 @@ def select_media(sweep: Sweep, home: Home, scratch: Scratch) -> Sweep:
     scratch.expire()
     readable = {fetched.source for fetched in sweep.fetched if fetched.reach != "skipped"}
     items = [item for item in home.store.watched() if item.source in readable]
+    for item in filter(waits_for_nothing, items):
+        home.store.upsert(item.source, {item.key: record_jobs(item, {}, {}, sweep.execution.run_id)})
     # Untried ones first, so that files which keep failing, or wait for a model, starve no new report.
     items.sort(
         key=lambda item: (item.media_state in (Status.NEEDS_DOWNLOAD, Status.NEEDS_ANALYSIS), item.seen_at or "")
@@ -45,12 +54,14 @@ def download(task: Download, home: Home, scratch: Scratch, time_left: TimeLeft) 
         if scratch.has(job.media_key):
             job = job.reached("downloaded")
         elif home.clock() >= deadline:
-            job = job.stopped("the run's time ran out", excused=True)
+            job = job.stopped(OUT_OF_TIME, excused=True)
         else:
             scratch.put(job.media_key, _within_limits(_chunks(task, home), time_left))
             job = job.reached("downloaded")
-    except RateLimited as limit:
-        job = job.stopped(limit, excused=True)
+    except RateLimited:  # The wait is left out: it would change the plan on every run.
+        job = job.stopped("its source is rate limiting us", excused=True)
+    except MissingPermission as error:
+        job = job.stopped(error, excused=True)
     except (MediaRefused, ItemGone) as refusal:
         job = job.reached("refused").stopped(refusal)
     except (Unavailable, ScratchUnusable) as error:

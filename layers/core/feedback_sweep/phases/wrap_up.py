@@ -44,7 +44,7 @@ class _WrapUp:
             if result.failure
         ]
         if reached.failure:
-            self._notes.append(_note_on(reached.failure, "The run stopped"))
+            self._notes.append(_note_on(reached.failure, "The run failed"))
 
     def finish(self) -> Report:
         try:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 
 from feedback_sweep.model.clock import parse_time
+from feedback_sweep.model.finding import found_something
 from feedback_sweep.model.item import Ack, Item
 from feedback_sweep.model.prose import QUOTE_LABELS
 from feedback_sweep.model.questions import Question, questions_about
@@ -83,6 +84,8 @@ def _evidence(item: Item) -> Iterator[str]:
 
 def _findings(item: Item) -> Iterator[str]:
     looked_at = [each for each in item.media if each.outline or each.problem]
+    # A mail's signature icons must not crowd out the screenshot that shows the error.
+    looked_at.sort(key=lambda each: not (each.outline and found_something(each.outline)))
     for attachment in looked_at[:_FILES_SHOWN]:
         if attachment.finding:
             yield f"{_FINDING} {inert(attachment.finding, _TEXT_LIMIT)}"

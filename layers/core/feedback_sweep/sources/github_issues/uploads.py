@@ -4,7 +4,7 @@ import html
 import re
 from collections.abc import Iterator
 
-from feedback_sweep.github_api import GitHubApi
+from feedback_sweep.github_api import GitHubApi, GitHubRefused
 from feedback_sweep.model.errors import MediaRefused
 from feedback_sweep.model.item import Attachment
 from feedback_sweep.sources.attachments import kind_of, video_links
@@ -35,7 +35,13 @@ def media_in(body: str, reply: str | None = None) -> list[Attachment]:
 
 def download_upload(api: GitHubApi, post_path: str, attachment: Attachment) -> Iterator[bytes]:
     """Reads the issue or comment again for the upload's address."""
-    post = api.get_rendered(post_path)
+    try:
+        post = api.get_rendered(post_path)
+    except GitHubRefused as refusal:
+        # This run has just read the repository, so a comment's 404 is not lost access.
+        if refusal.status != 410 and not (refusal.status == 404 and attachment.reply):
+            raise
+        post = {}
     url = next(
         (match["url"] for match in _UPLOAD.finditer(post.get("body") or "") if _id(match) == attachment.id), None
     )

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from feedback_sweep.model.config import SourceConfig
-from feedback_sweep.model.errors import ItemGone, MarkRefused, MediaRefused
+from feedback_sweep.model.errors import ItemGone, MarkRefused, MediaRefused, MissingPermission
 from feedback_sweep.model.facts import Page
 from feedback_sweep.model.item import Attachment, Item
 from feedback_sweep.ports import FetchRequest
@@ -50,6 +50,8 @@ class SlackSource:
         except SlackRefused as refusal:
             if refusal.code in ("file_deleted", "file_not_found"):
                 raise MediaRefused("it has been deleted") from None
+            if refusal.code == "missing_scope":
+                raise MissingPermission(str(refusal)) from None
             raise
         url = file.get("url_private_download") or file.get("url_private")
         if url is None or file.get("is_external") or file.get("mimetype") == "text/html":
