@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from feedback_sweep_insight.lines import Line
+from feedback_sweep_insight.lines import SAME_SHADE, Line
 from feedback_sweep_insight.pictures import Pixels
 
 MAX_MESSAGE_LINES = 4
@@ -17,13 +17,17 @@ def table_cells(lines: list[Line]) -> set[Line]:
         return set()
     left, top, right, bottom, shade = np.array([(x.left, x.top, x.right, x.bottom, x.shade) for x in lines]).T
 
-    def near(values: np.ndarray, tolerance: float) -> np.ndarray:
+    def near(values: np.ndarray, tolerance: float | np.ndarray) -> np.ndarray:
         return np.asarray(abs(values[:, None] - values) <= tolerance)
 
-    alike = near(shade, 14) & near(bottom - top, 6)
-    in_column = (alike & (near(left, 2) | near(right, 1))).sum(axis=1) >= 4
-    in_row = (alike & near(top + bottom, 8) & in_column).sum(axis=1) >= 3
-    return {line for line, is_cell in zip(lines, in_column & in_row, strict=True) if is_cell}
+    height = bottom - top
+    alike = near(shade, SAME_SHADE) & near(height, 0.5 * height)
+    same_column = alike & (near(left, 0.2 * height) | near(right, 0.1 * height))
+    in_column = same_column.sum(axis=1) >= 4
+    cells = in_column & ((alike & near(top + bottom, 0.7 * height) & in_column).sum(axis=1) >= 3)
+    # A toast may hide the rest of a cell's row. It is still like the cells above and below it.
+    cells |= (same_column & near(right - left, 0.3 * height) & cells).sum(axis=1) >= 2
+    return {line for line, is_cell in zip(lines, cells, strict=True) if is_cell}
 
 
 def paragraphs(lines: list[Line]) -> list[list[Line]]:

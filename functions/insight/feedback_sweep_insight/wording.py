@@ -13,7 +13,7 @@ def _any_of(*patterns: str) -> re.Pattern[str]:
 
 _STATES_FAILURE = _any_of(
     r"\bfailed (?:to|with|because|due|after|while|for|on|at|during)\b|\bfailed ?[:(—–-] ?\w",
-    r"[a-z)\"'] (?:failed|failure|crashed|aborted)(?: ?[^\w\s]|$| \d| please| unexpectedly| and\b| try\b)",
+    r"[a-z)\"'] (?:failed|crashed|aborted|unsuccessful)(?: ?[^\w\s]|$| \d| please| unexpectedly| and\b| try\b)",
     r"\b(?:could ?n[o']?t|can ?not|can'?t|unable to|(?:was|were)n'?t able to|not able to) [a-z]{2}",
     r"\b(?:did|does)(?: not|n'?t) (?:work|load|save|match|exist|respond|go through|complete|finish|send|upload)",
     r"\b(?:went|gone) wrong\b|\btimed out\b|^(?:oops|whoops|uh[ -]oh|aw,? snap)\b.{4}",
@@ -35,7 +35,11 @@ _STATES_FAILURE = _any_of(
     r"\bconnection (?:was )?(?:lost|reset|closed)|\blost (?:the )?connection|\bno (?:internet|network) connection",
     r"\b(?:do not|don'?t) have (?:the )?(?:permission|access)|\b(?:quit|closed|stopped|ended) unexpectedly",
     r"^(?:invalid|incorrect|unsupported|insufficient) \w+|\b(?:is|are) too (?:large|big|long)\b|\bplease try again",
-    r"\b(?:gateway|request|connection) time-?out(?: ?[.(!]|$)|\bnot enough (?:\w+ )?(?:space|memory|storage)",
+    r"\b(?:gateway|request|connection) time-?out(?:[.!]| after)|\w failure[.:!]|\bnot enough (?:\w+ )?(?:space|memory|storage)",
+    r"^(?:\w+ ){1,3}(?:rejected|declined|denied|refused|blocked|interrupted)(?: by (?:the|your)| because| due|:|\.)",
+    r"\bunexpected (?:token|end of|response|character|value)|\bexceeds the\b|\balready (?:exists|in use|taken)",
+    r"\b(?:is|are) (?:currently |temporarily )?(?:down|offline|not available)(?:[.,!]| right now)|\bran out of\b",
+    r"\b(?:took|taking) too long|\bno such (?:file|host|table|user)|\bdeadlock detected|\bviolates \w+ (?:key )?cons",
     # German, French, Spanish, Portuguese, Italian, Dutch, Chinese and Japanese.
     r"\w fehlgeschlagen|\bfehler(?::| beim| ist)|\bkonnten? nicht|\bschiefgelaufen|\bnicht \w+ werden|\w mislukt",
     r"\ba [ée]chou[ée]|\b[ée]chec d|\bimpossible d|\berreur(?: ?:| est| s'est| lors| de)|\bfout opgetreden",
@@ -47,22 +51,22 @@ _TROUBLE = _any_of(
     r"err(?:or|eur|o\b)|fail|fehler|exception|invalid|incorrect|denied|declin|reject|refus|expir|exceed|unauthori",
     r"forbidden|time ?out|offline|\blost\b|missing|required|\bmust\b|already|\bnot\b|n't\b|\bno\b|\btoo\b|problem",
     r"wrong|unable|unsupported|unavailable|conflict|blocked|locked|broke|crash|try again|\bvalid\b|disconnect|sorry",
-    r"\bfull\b|\blimit\b|corrupt|unsuccessful|interrupt|insufficient",
+    r"\bfull\b|\blimit\b|corrupt|unsuccessful|interrupt|insufficient|unexpected",
 )
 _NOT_A_REPORT = _any_of(
-    r"^(?:if|when|whenever|in case|should|how|why|what|learn|see|read|tips?|troubleshoot\w*|fix(?:e[ds]|ing)?|"
+    r"^(?:if|when|on (?:error|fail\w+)|whenever|in case|should|how|why|what|learn|see|read|tips?|troubleshoot\w*|fix(?:e[ds]|ing)?|"
     r"resolved?|search|filter|show|hide|view|notify|alert me|email me|send me|report an?|retry|handle|handling|"
     r"prevent|avoid|configure|enable|disable)\b",
     r"^[^.:!]*\b(?:if|whenever|in case|unless)\b|^[^.:!]*\?$",
     r"\b(?:no|0|zero|without) (?:\w+ )?(?:errors?|failures?|failed|problems?|issues?|exceptions?)\b",
     r"\b(?:can ?not|can'?t) (?:be (?:undone|reversed|changed later|recovered)|wait|undo)|\bno longer (?:fails|crash)",
     r"^\d[\d,.]* (?:\w+ )?(?:failed|errors?|failures?)$|\d passed\b|\b(?:failed|errors?):? \(?\d{1,2}\)?$",
-    r"^(?:status|state|result|last run):? \w+$",
+    r"^(?:status|state|result|last run):? \w+$|\b(?:error|failure|crash) (?:rates?|budgets?|counts?)\b",
 )
 _IS_LABEL = _any_of(r"^(?:failed|errors?|failures?|rejected|declined|expired|blocked) \w+(?: \w+)?(?: \(?\d+\)?)?$")
 _IS_WARNING = _any_of(r"\b(?:delete|remove|permanent|danger|cancel|overdue|past due|sale|off\b|will\b)")
 # OCR reads an icon as a symbol or a stray letter.
-_LEADING_ICON = re.compile(r"^(?:[^\w\s\"'(\[/$]+\s*|[xXiO0①△▲四日回]\s+(?=[A-Z])|A\s+(?=[A-Z][a-z]))+")
+_LEADING_ICON = re.compile(r"^(?:[^\w\s\"'(\[/$]+\s*|[xXiOA01Δ四日回]\s+(?=[A-Z][a-z])|[1Δ](?=[A-Z][a-z]))+")
 _TRAILING_ICON = re.compile(r"(?:\s+[xX]|\s*[×✕✖|])+$")
 
 
