@@ -58,7 +58,7 @@ def video(path, scenes, container="mp4", *, rate=10, options=None, sparse=False,
             _write_sound(output, "aac", speech)
         tick = 0
         for seconds, image in scenes:
-            frame = av.VideoFrame.from_image(image).reformat(format=pixel_format, interpolation="POINT")
+            frame = av.VideoFrame.from_image(image).reformat(format=pixel_format)
             for step in range(1 if sparse else round(seconds * rate)):
                 frame.pts, frame.time_base = tick + step, Fraction(1, rate)
                 output.mux(stream.encode(frame))

@@ -17,6 +17,8 @@ from feedback_sweep_insight.lines import Line
 MODEL = "models/PP-OCRv6_rec_small.onnx"
 INPUT_HEIGHT = 48
 MAX_INPUT_WIDTH = 3200
+DOUBTFUL = 0.96
+CROWDED = 0.3  # letters per step of the model
 _loading = threading.Lock()
 
 
@@ -27,6 +29,14 @@ class Reading(NamedTuple):
 
 def read_line(line: Line, *, squeeze: float = 1.0) -> Reading:
     """Time goes with width, so a squeezed line is read sooner, and a little less exactly."""
+    reading, is_crowded = _recognize(line, squeeze)
+    if is_crowded or (squeeze >= 1 and reading.confidence < DOUBTFUL):
+        return max(reading, _recognize(line, 1.5 * squeeze)[0], key=lambda each: each.confidence)
+    return reading
+
+
+def _recognize(line: Line, squeeze: float) -> tuple[Reading, bool]:
+    """Also says whether the letters were too close together for the model, which then drops some."""
     with _loading:
         session, alphabet = _model()
     margin = max(1, round(0.12 * line.height))
@@ -42,7 +52,8 @@ def read_line(line: Line, *, squeeze: float = 1.0) -> Reading:
     best = scores.argmax(axis=1)
     steps = np.flatnonzero((best != 0) & (np.diff(best, prepend=0) != 0))
     text = unicodedata.normalize("NFKC", "".join(alphabet[index] for index in best[steps])).strip()
-    return Reading(text, float(scores[steps, best[steps]].mean()) if text else 0.0)
+    confidence = float(scores[steps, best[steps]].mean()) if text else 0.0
+    return Reading(text, confidence), len(steps) > CROWDED * len(best) and confidence < DOUBTFUL
 
 
 @cache

@@ -35,7 +35,8 @@ _STATES_FAILURE = _any_of(
     r"\bconnection (?:was )?(?:lost|reset|closed)|\blost (?:the )?connection|\bno (?:internet|network) connection",
     r"\b(?:do not|don'?t) have (?:the )?(?:permission|access)|\b(?:quit|closed|stopped|ended) unexpectedly",
     r"^(?:invalid|incorrect|unsupported|insufficient) \w+|\b(?:is|are) too (?:large|big|long)\b|\bplease try again",
-    r"\b(?:gateway|request|connection) time-?out(?:[.!]| after)|\w failure[.:!]|\bnot enough (?:\w+ )?(?:space|memory|storage)",
+    r"\b(?:gateway|request|connection) time-?out(?:[.!]| after)",
+    r"\w failure[.:!]|\bnot enough (?:\w+ )?(?:space|memory|storage)",
     r"^(?:\w+ ){1,3}(?:rejected|declined|denied|refused|blocked|interrupted)(?: by (?:the|your)| because| due|:|\.)",
     r"\bunexpected (?:token|end of|response|character|value)|\bexceeds the\b|\balready (?:exists|in use|taken)",
     r"\b(?:is|are) (?:currently |temporarily )?(?:down|offline|not available)(?:[.,!]| right now)|\bran out of\b",
@@ -54,7 +55,8 @@ _TROUBLE = _any_of(
     r"\bfull\b|\blimit\b|corrupt|unsuccessful|interrupt|insufficient|unexpected",
 )
 _NOT_A_REPORT = _any_of(
-    r"^(?:if|when|on (?:error|fail\w+)|whenever|in case|should|how|why|what|learn|see|read|tips?|troubleshoot\w*|fix(?:e[ds]|ing)?|"
+    r"^(?:if|when|on (?:error|fail\w+)|whenever|in case|should|how|why|what|"
+    r"learn|see|read|tips?|troubleshoot\w*|fix(?:e[ds]|ing)?|"
     r"resolved?|search|filter|show|hide|view|notify|alert me|email me|send me|report an?|retry|handle|handling|"
     r"prevent|avoid|configure|enable|disable)\b",
     r"^[^.:!]*\b(?:if|whenever|in case|unless)\b|^[^.:!]*\?$",

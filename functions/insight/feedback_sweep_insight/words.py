@@ -1,13 +1,16 @@
 """Joins the boxes of letters and words into the boxes of lines."""
 
 from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import accumulate
 from typing import NamedTuple
 
 MIN_HEIGHT = 7
+STRIP = 8  # rows
 OTHER_BACKGROUND = 70
+TALLEST_WORD = 1.75  # times the usual one; brackets and descenders stay within it
 WORD_GAP, WIDE_WORD_GAP = 0.9, 1.5  # in line heights; the second is for monospace fonts
 
 
@@ -46,7 +49,18 @@ class Run:
 def join_words(words: list[Box]) -> list[Box]:
     runs = [part for run in _sweep(_singly(words), _continues) for part in _without_frame(run)]
     lines = _sweep([run for run in runs if run.height >= MIN_HEIGHT], _continues_widely)
-    return [Box(line.left, line.top, line.right, line.bottom, line.shade) for line in lines]
+    return [
+        Box(line.left, line.top, line.right, line.bottom, line.shade) for line in lines if not _is_around(line, lines)
+    ]
+
+
+def _is_around(frame: Run, lines: list[Run]) -> bool:
+    """What encloses a line of text is the remains of a border."""
+    return frame.height >= 4 * MIN_HEIGHT and any(
+        frame.left < line.left and frame.top < line.top and line.right < frame.right and line.bottom < frame.bottom
+        for line in lines
+        if line.right - line.left > 4 * line.height
+    )
 
 
 def _singly(words: list[Box]) -> list[Run]:
@@ -54,28 +68,38 @@ def _singly(words: list[Box]) -> list[Run]:
 
 
 def _sweep(pieces: list[Run], continues: Callable[[Run, Run], bool]) -> list[Run]:
-    """From left to right, each piece extends the run that last ended in its rows."""
+    """From left to right, each piece extends one of the latest runs in its rows: the closest to it in height."""
     runs: list[Run] = []
-    ending_in_row: dict[int, Run] = {}
+    in_strip: defaultdict[int, list[Run]] = defaultdict(list)
     for piece in sorted(pieces, key=lambda piece: piece.left):
-        near = (ending_in_row.get(row) for row in ((piece.top + piece.bottom) // 2, piece.top, piece.bottom - 1))
-        if run := next((run for run in near if run and continues(run, piece)), None):
+        strips = [in_strip[strip] for strip in range(piece.top // STRIP, piece.bottom // STRIP + 1)]
+        near = dict.fromkeys(run for strip in strips for run in strip[-3:])
+        if fitting := [run for run in near if continues(run, piece)]:
+            run = min(fitting, key=lambda run: abs(run.top - piece.top) + abs(run.bottom - piece.bottom))
             run.take(piece)
         else:
             runs.append(run := piece)
-        ending_in_row.update(dict.fromkeys(range(run.top, run.bottom), run))
+        for strip in strips:
+            if run not in strip[-3:]:
+                strip.append(run)
     return runs
 
 
 def _continues(run: Run, word: Run) -> bool:
+    gap = word.left - run.right
+    if gap > WORD_GAP * max(run.height, word.height):
+        return False
+    is_icon = run.height >= 16 and abs(run.right - run.left - run.height) <= 0.15 * run.height
+    if is_icon and run.height > 1.5 * word.height and gap > 0.2 * run.height:
+        return False
     is_text = run.right - run.left > 2 * run.height and run.height >= MIN_HEIGHT
     if is_text and word.height > 1.7 * run.height:
         return False
     overlap = min(run.bottom, word.bottom) - max(run.top, word.top)
-    shorter, taller = sorted((run.height, word.height))
+    shorter = min(run.height, word.height)
     if shorter >= MIN_HEIGHT and abs(run.shade - word.shade) > OTHER_BACKGROUND:
         return False
-    return overlap >= 0.4 * shorter and word.left - run.right <= WORD_GAP * taller
+    return overlap >= 0.4 * shorter
 
 
 def _continues_widely(run: Run, rest: Run) -> bool:
@@ -90,14 +114,21 @@ def _continues_widely(run: Run, rest: Run) -> bool:
 
 def _without_frame(run: Run) -> list[Run]:
     """The side of a toast or a large icon is far taller than the words beside it, and draws in other rows."""
-    letters = [word for word in run.words if word.bottom - word.top >= MIN_HEIGHT]
-    if len(letters) < 3 or run.height <= 1.6 * (usual := _quantile(letters, 0.8, lambda word: word.bottom - word.top)):
+    letters = [word for word in run.words if _height(word) >= MIN_HEIGHT]
+    if len(letters) < 3:
+        return [run]
+    usual = min(_quantile(letters, 0.8, _height), 1.45 * _quantile(letters, 0.5, _height))
+    if run.height <= TALLEST_WORD * usual:
         return [run]
     middle = _quantile(letters, 0.5, lambda word: word.top + word.bottom)
-    small = [word for word in run.words if word.bottom - word.top <= 1.5 * usual]
+    small = [word for word in run.words if _height(word) <= TALLEST_WORD * usual]
     level = [word for word in small if abs(word.top + word.bottom - middle) <= 1.2 * usual]
     others = list(set(small) - set(level))
     return _sweep(_singly(level), _continues) + _sweep(_singly(others), _continues)
+
+
+def _height(word: Box) -> int:
+    return word.bottom - word.top
 
 
 def _quantile(words: list[Box], share: float, measure: Callable[[Box], int]) -> int:
