@@ -18,6 +18,7 @@ from feedback_sweep_insight import limits
 Pixels = NDArray[np.uint8]
 
 MAX_SHORT_SIDE = 1620
+MAX_READ_PIXELS = 20_000_000  # bounds the memory that a full-page capture takes
 _LUMA_FIRST = {"yuv420p", "yuvj420p", "yuv422p", "yuvj422p", "yuv444p", "yuvj444p", "yuva420p", "nv12"}
 
 
@@ -62,5 +63,5 @@ def from_file(path: Path, image_format: str) -> Picture:
 
 
 def _reading_size(width: int, height: int) -> tuple[int, int]:
-    scale = min(1, MAX_SHORT_SIDE / min(width, height))
-    return round(width * scale), round(height * scale)
+    scale = min(1, MAX_SHORT_SIDE / min(width, height), math.sqrt(MAX_READ_PIXELS / (width * height)))
+    return max(1, round(width * scale)), max(1, round(height * scale))
