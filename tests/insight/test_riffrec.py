@@ -66,3 +66,11 @@ def test_lists_and_texts_are_bounded(tmp_path):
     assert len(finding.console_errors) == 20
     assert len(finding.console_errors[0].text) <= 300
     assert len(finding.summary) <= 400
+
+
+def test_a_damaged_track_costs_no_event_and_a_favicon_is_no_headline(tmp_path):
+    favicon = {"t": 0, "type": "network_request", "url": "/favicon.ico", "status": 404}
+    members = {"events.json": [favicon, *EVENTS], "voice.webm": b"\x1a\x45\xdf\xa3" + bytes(200)}
+    finding = analyze_file(archive(tmp_path / "file", members))
+
+    assert (finding.symptom, finding.partial) == ("POST /api/files returned 507", True)

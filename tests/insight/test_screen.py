@@ -68,7 +68,11 @@ def test_a_truncated_recording_gives_what_can_be_read(file):
     whole = video(file, scenes, options={"movflags": "faststart"}).read_bytes()
     file.write_bytes(whole[: len(whole) // 2])
 
-    assert_found(analyze_file(file), at=2)
+    finding = analyze_file(file)
+
+    assert_found(finding, at=2)
+    assert finding.partial
+    assert finding.summary.endswith("the file is cut off or damaged.")
 
 
 def test_a_failed_cell_and_an_error_menu_are_no_errors(file):

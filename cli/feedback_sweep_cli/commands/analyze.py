@@ -27,8 +27,8 @@ def analyze(options: Namespace) -> int:
             finding = analyze_file(file, progress=progress.say)
     except MediaRefused as refusal:
         return _fail(f"{file}: {refusal}", 2)
-    except Exception as error:  # Each decoder fails in its own way.
-        return _fail(f"{file} could not be read ({type(error).__name__}); it may be damaged or incomplete", 1)
+    except Exception:  # Each decoder fails in its own way.
+        return _fail(f"{file} could not be read; it may be damaged or incomplete", 1)
     if options.sensitive:
         finding = finding.withheld()
     print(json.dumps(finding.model_dump(), indent=2) if options.json else "\n".join(_lines(finding)))

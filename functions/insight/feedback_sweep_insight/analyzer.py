@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -84,4 +85,15 @@ def _watch_and_listen(screens: list["Recording"], voices: list["Recording"], job
 
         speech.listen(voices, job)
 
-    job.run(*[watch] * bool(screens), *[listen] * bool(voices))
+    def as_far_as_possible(read: Callable[[], None]) -> None:
+        try:
+            read()
+        except ValueError as damage:  # A broken soundtrack must not cost the picture, nor the other way round.
+            failures.append(damage)
+
+    failures: list[ValueError] = []
+    readers = [*[watch] * bool(screens), *[listen] * bool(voices)]
+    job.run(*(partial(as_far_as_possible, read) for read in readers))
+    if failures and len(failures) == len(readers) and not (job.failed_requests or job.console_errors):
+        raise failures[0]
+    job.is_damaged |= bool(failures) or any(each.is_cut_off for each in (*screens, *voices))

@@ -26,6 +26,7 @@ class Recording:
     has_video: bool
     has_audio: bool
     offset: float = 0.0  # where it starts in a session of several files
+    is_cut_off: bool = False
 
 
 @dataclass(frozen=True)
@@ -43,9 +44,14 @@ def probe(path: Path, demuxer: str, offset: float = 0.0) -> Recording:
             raise ValueError("the recording has no picture and no sound")
         if video is not None:
             limits.check_video_pixels(video.width * video.height)
-        duration = container.duration / av.time_base if container.duration else _measured_duration(container)
-        limits.check_duration(duration)
-        return Recording(path, demuxer, duration, video is not None, has_audio, offset)
+        stated = (container.duration or 0) / av.time_base
+        limits.check_duration(stated)
+        # Only these containers state a length that is more than an estimate, so only they can fall short of it.
+        is_exact = any(name in demuxer for name in ("mov", "mp4", "matroska", "webm"))
+        measured = _measured_duration(container) if is_exact or not stated else stated
+        is_cut_off = measured < 0.9 * stated - 1
+        duration = measured if is_cut_off or not stated else stated
+        return Recording(path, demuxer, duration, video is not None, has_audio, offset, is_cut_off)
 
 
 def samples(recording: Recording) -> Iterator[Sample]:

@@ -41,6 +41,7 @@ class Job:
     language: str | None = None
     duration: float | None = None
     partial: bool = False
+    is_damaged: bool = False  # some of the file could not be read
     is_over: bool = False
 
     def must_stop(self) -> bool:

@@ -1,5 +1,6 @@
 """Picks the errors out of a text log."""
 
+import json
 import re
 from functools import partial
 from pathlib import Path
@@ -15,6 +16,8 @@ _SEVERE = re.compile(
     r"\b(?:ERROR|FATAL|CRITICAL|SEVERE|PANIC)\b|^panic:|\bERR!|\" 5\d\d \d"
     r"|(?i:\[(?:error|fatal|crit)\]|\b(?:level|severity)\"?[=:] ?\"?(?:error|fatal|critical))"
 )
+_FATAL = re.compile(r"\b(?:FATAL|CRITICAL|PANIC)\b|^panic:")
+_NUMBERED_LEVELS = {10: "TRACE", 20: "DEBUG", 30: "INFO", 40: "WARN", 50: "ERROR", 60: "FATAL"}  # Pino's and Bunyan's
 _ROUTINE = re.compile(r"\b(?:INFO|DEBUG|TRACE)\b|(?i:\[(?:info|debug)\]|\blevel\"?[=:] ?\"?(?:info|debug))")
 _STACK_FRAME = re.compile(r"\s+(?:at |File \"|raise |throw )|Traceback \(")
 _TIMESTAMP = re.compile(r"^\[?(?:\d{4}[-/]\d\d[-/]\d\d[T ])?\d\d:\d\d:\d\d[\d.,:+Z-]*\]?\s*")
@@ -31,10 +34,25 @@ def read_log(path: Path, encoding: str, job: Job) -> None:
                 pattern = re.sub(r"\d+", "0", message)  # A repeat differs in its ids and times.
                 if pattern not in seen:
                     seen.add(pattern)
-                    job.errors.append(Sighting(0.0, message, weight=1 + bool(_SEVERE.search(message))))
+                    job.errors.append(
+                        Sighting(0.0, message, weight=1 + bool(_SEVERE.search(message)) + bool(_FATAL.search(message)))
+                    )
+
+
+def _from_json(line: str) -> str:
+    """A structured line as its level and message, which its other fields would push out of sight."""
+    try:
+        fields = json.loads(line)
+    except (ValueError, RecursionError):
+        return line
+    messages = [text for key in ("msg", "message", "error", "err") if isinstance(text := fields.get(key), str)]
+    level = fields.get("level") or fields.get("severity") or ""
+    name = _NUMBERED_LEVELS.get(level, "") if isinstance(level, int) else str(level).upper()
+    return f"{name} {': '.join(messages)}" if messages else line
 
 
 def error_in(line: str) -> str | None:
+    line = _from_json(line) if line.startswith("{") else line
     lowered = line.lower()
     if not any(cue in lowered for cue in _CUES + _MORE_CUES) or _STACK_FRAME.match(line):
         return None

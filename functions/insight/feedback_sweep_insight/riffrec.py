@@ -81,4 +81,8 @@ def _recording(archive: ZipFile, member: ZipInfo | None, target: Path, offset: f
             raise MediaRefused("a recording in the zip is of a type that is not analysed")
         copy.write(head)
         shutil.copyfileobj(source, copy)
-    return [probe(target, demuxer, offset)]
+    try:
+        return [probe(target, demuxer, offset)]
+    except (ValueError, EOFError):
+        job.is_damaged = True
+        return []

@@ -13,6 +13,7 @@ Kind = Literal["video", "audio", "image", "text", "riffrec"]
 MAX_SUMMARY = 400
 MAX_QUOTE = 140
 PARTIAL = " Partial: time ran out before the end."
+DAMAGED = " Partial: the file is cut off or damaged."
 _NOTHING = {
     "video": "No error found on screen",
     "image": "No error found in the image",
@@ -36,12 +37,12 @@ def finding_of(kind: Kind, job: Job) -> Finding:
         transcript=shorten(" ".join(phrase.text for phrase in speech), MAX_TRANSCRIPT),
         language=job.language,
         duration=job.duration and round(job.duration, 2),
-        partial=job.partial,
+        partial=job.partial or job.is_damaged,
         clicks=_leading_up_to(job.clicks, at),
         failed_requests=job.failed_requests[:MAX_MOMENTS],
         console_errors=job.console_errors[:MAX_MOMENTS],
     )
-    finding.summary = _summary(finding, trouble)
+    finding.summary = _summary(finding, trouble, PARTIAL if job.partial else DAMAGED * job.is_damaged)
     return finding
 
 
@@ -56,7 +57,12 @@ def _by_weight(job: Job) -> list[Sighting]:
 
 def _main_trouble(errors: list[Sighting], job: Job) -> Moment | None:
     shown = [Moment(at=error.at, text=error.text) for error in errors]
-    return next(iter(shown or job.failed_requests or job.console_errors), None)
+    return next(iter(shown or _gravest_first(job.failed_requests) or job.console_errors), None)
+
+
+def _gravest_first(requests: list[Moment]) -> list[Moment]:
+    """A page that works has 404s too, such as its favicon's."""
+    return sorted(requests, key=lambda request: (request.text.endswith(" 404"), " returned 4" in request.text))
 
 
 def _page_at(pages: list[Moment], at: float | None) -> str | None:
@@ -68,7 +74,7 @@ def _leading_up_to(clicks: list[Moment], at: float | None) -> list[Moment]:
     return clicks[max(0, before - MAX_MOMENTS) :][:MAX_MOMENTS]
 
 
-def _summary(finding: Finding, trouble: Moment | None) -> str:
+def _summary(finding: Finding, trouble: Moment | None, ending: str) -> str:
     parts = []
     if trouble:
         more = len(finding.errors) - 1
@@ -76,11 +82,10 @@ def _summary(finding: Finding, trouble: Moment | None) -> str:
     elif not (finding.kind == "audio" and finding.said):
         parts.append(_NOTHING[finding.kind] + f" ({finding.surface})" * bool(finding.surface))
     if finding.errors and finding.failed_requests:
-        parts.append(shorten(finding.failed_requests[0].text, 80))
+        parts.append(shorten(_gravest_first(finding.failed_requests)[0].text, 80))
     if finding.console_errors and (finding.errors or finding.failed_requests) and not finding.said:
         parts.append(f"the console says {_quoted(finding.console_errors[0].text, 80)}")
 
-    ending = PARTIAL * finding.partial
     if finding.said:
         room = MAX_SUMMARY - len("; ".join([*parts, 'the reporter says: "".']) + ending)
         parts += [f"the reporter says: {_quoted(finding.said, min(room, 200))}"] * (room > 20)
