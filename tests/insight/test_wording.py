@@ -10,6 +10,7 @@ from feedback_sweep_insight.wording import is_error
     "text",
     [
         "Save failed",
+        "Search failed",
         "Something went wrong.",
         "We couldn’t load your projects",
         "502 Bad Gateway",

@@ -41,6 +41,7 @@ _STATES_FAILURE = _any_of(
     r"\bunexpected (?:token|end of|response|character|value)|\bexceeds the\b|\balready (?:exists|in use|taken)",
     r"\b(?:is|are) (?:currently |temporarily )?(?:down|offline|not available)(?:[.,!]| right now)|\bran out of\b",
     r"\b(?:took|taking) too long|\bno such (?:file|host|table|user)|\bdeadlock detected|\bviolates \w+ (?:key )?cons",
+    r"(?:\bnot|n't|\bstopped) (?:working|responding|loading)\b|\bconflict(?::| detected)",
     # German, French, Spanish, Portuguese, Italian, Dutch, Chinese and Japanese.
     r"\w fehlgeschlagen|\bfehler(?::| beim| ist)|\bkonnten? nicht|\bschiefgelaufen|\bnicht \w+ werden|\w mislukt",
     r"\ba [ée]chou[ée]|\b[ée]chec d|\bimpossible d|\berreur(?: ?:| est| s'est| lors| de)|\bfout opgetreden",
@@ -58,7 +59,9 @@ _NOT_A_REPORT = _any_of(
     r"^(?:if|when|on (?:error|fail\w+)|whenever|in case|should|how|why|what|"
     r"learn|see|read|tips?|troubleshoot\w*|fix(?:e[ds]|ing)?|"
     r"resolved?|search|filter|show|hide|view|notify|alert me|email me|send me|report an?|retry|handle|handling|"
-    r"prevent|avoid|configure|enable|disable)\b",
+    r"prevent|avoid|configure|enable|disable)\b"
+    # Many of those verbs are nouns too, as in "Search failed."
+    r"(?! (?:is|isn't|was|wasn't|has|could|couldn't|timed|unavailable)\b| (?:failed|error) ?(?:[.:!(]|$))",
     r"^[^.:!]*\b(?:if|whenever|in case|unless)\b|^[^.:!]*\?$",
     r"\b(?:no|0|zero|without) (?:\w+ )?(?:errors?|failures?|failed|problems?|issues?|exceptions?)\b",
     r"\b(?:can ?not|can'?t) (?:be (?:undone|reversed|changed later|recovered)|wait|undo)|\bno longer (?:fails|crash)",

@@ -37,7 +37,7 @@ class Run:
         return self.bottom - self.top
 
     def take(self, other: "Run") -> None:
-        if len(self.words) > 1:  # The first gap may follow an icon.
+        if self.right - self.left > 1.5 * self.height:  # The gap after an icon is no space.
             self.widest_gap = max(self.widest_gap, other.left - self.right)
         if other.height > self.height:
             self.shade = other.shade
