@@ -107,7 +107,7 @@ def _continues_widely(run: Run, rest: Run) -> bool:
     gap, taller = rest.left - run.right, max(run.height, rest.height)
     is_level = abs(run.top - rest.top) + abs(run.bottom - rest.bottom) <= 0.55 * taller
     is_short_word = 1.2 * run.height < run.right - run.left < 6 * run.height
-    is_usual = gap <= 1.7 * max(run.widest_gap, rest.widest_gap)
+    is_usual = gap <= max(taller, 1.7 * max(run.widest_gap, rest.widest_gap))
     is_alike = is_level and abs(run.shade - rest.shade) <= OTHER_BACKGROUND
     return is_alike and gap <= WIDE_WORD_GAP * taller and (is_usual or is_short_word)
 
