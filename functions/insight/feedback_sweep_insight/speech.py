@@ -30,7 +30,7 @@ def listen(recordings: Iterable[Recording], job: Job) -> None:
             if job.must_stop():
                 return
             if not models_present():
-                raise ModelMissing("the speech model is not downloaded; run `python -m feedback_sweep_insight.models`")
+                raise ModelMissing("the speech model is not downloaded; run `feedback-sweep models`")
             from feedback_sweep_insight.whisper import transcribe
 
             job.report(f"Transcribing from {timecode(window[0].at)}")
