@@ -42,6 +42,9 @@ _STATES_FAILURE = _any_of(
     r"\b(?:is|are) (?:currently |temporarily )?(?:down|offline|not available)(?:[.,!]| right now)|\bran out of\b",
     r"\b(?:took|taking) too long|\bno such (?:file|host|table|user)|\bdeadlock detected|\bviolates \w+ (?:key )?cons",
     r"(?:\bnot|n't|\bstopped) (?:working|responding|loading)\b|\bconflict(?::| detected)",
+    r"\btime-?out (?:while|when|after|during|waiting|exceeded)\b|\b(?:tap|click) (?:here )?to (?:retry|try again)\b",
+    r"\w not (?:sent|saved|delivered|uploaded|synced|submitted|applied|processed)(?: ?[.!:]|$)",
+    r"\b(?:is|are) no longer (?:valid|available|active)\b|\bno longer (?:exists|have access)\b",
     # German, French, Spanish, Portuguese, Italian, Dutch, Chinese and Japanese.
     r"\w fehlgeschlagen|\bfehler(?::| beim| ist)|\bkonnten? nicht|\bschiefgelaufen|\bnicht \w+ werden|\w mislukt",
     r"\ba [ée]chou[ée]|\b[ée]chec d|\bimpossible d|\berreur(?: ?:| est| s'est| lors| de)|\bfout opgetreden",
