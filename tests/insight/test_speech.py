@@ -46,7 +46,7 @@ def test_a_voice_note_in_another_language(tmp_path):
 @pytest.mark.usefixtures("no_model")
 @pytest.mark.parametrize("container", ["ipod", "mp3", "wav", "webm", "ogg"])
 def test_speech_needs_the_model(tmp_path, container):
-    with pytest.raises(ModelMissing, match=r"feedback_sweep_insight\.models"):
+    with pytest.raises(ModelMissing, match="feedback-sweep models"):
         analyze_file(audio(tmp_path / "file", spoken(COMPLAINT), container))
     assert not (tmp_path / "models").exists()
 
