@@ -92,5 +92,5 @@ def test_the_door_imports_only_what_it_needs():
     modules = set(json.loads(done.stdout))
     assert modules.isdisjoint({"github", "pydantic", "yaml", "imapclient", "requests", "jwt"})
     assert {name for name in modules if name.startswith("feedback_sweep.")} == {
-        f"feedback_sweep.chat{name}" for name in ("", ".door", ".wire", ".dialog")
+        f"feedback_sweep.{name}" for name in ("addresses", "chat", "chat.door", "chat.wire", "chat.dialog")
     }

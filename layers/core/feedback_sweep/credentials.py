@@ -4,12 +4,12 @@ The names are the same in the environment and in the stack's secret. A host is n
 repository's config, which must not be able to send a secret elsewhere.
 """
 
-import ipaddress
 from collections.abc import Mapping
-from urllib.parse import urlsplit
 
 from pydantic import BaseModel, SecretStr, ValidationError
 
+from feedback_sweep.addresses import is_loopback as is_loopback
+from feedback_sweep.addresses import is_secure
 from feedback_sweep.model.errors import Unavailable
 
 REQUEST_TIMEOUT_SECONDS = 20
@@ -59,16 +59,7 @@ def required(name: str, secret: SecretStr | None) -> str:
     return secret.get_secret_value()
 
 
-def is_loopback(host: str | None) -> bool:
-    try:
-        return host == "localhost" or ipaddress.ip_address(host or "").is_loopback
-    except ValueError:
-        return False
-
-
 def secure_url(name: str, url: str) -> str:
-    """Credentials travel in the clear only to this machine."""
-    parts = urlsplit(url)
-    if not parts.hostname or not (parts.scheme == "https" or (parts.scheme == "http" and is_loopback(parts.hostname))):
+    if not is_secure(url):
         raise Unavailable(f"{name} must be an https:// address")
     return url

@@ -8,7 +8,6 @@ from dataclasses import asdict
 from functools import cache
 from http.client import HTTPException
 from typing import Any
-from urllib.parse import urlsplit
 
 import boto3
 from aws_lambda_powertools import Logger
@@ -19,6 +18,7 @@ from slack_sdk import WebClient
 from slack_sdk.errors import SlackClientError
 from slack_sdk.signature import SignatureVerifier
 
+from feedback_sweep.addresses import is_secure
 from feedback_sweep.chat.dialog import NO_WORDS, dialog_for
 from feedback_sweep.chat.wire import WRITE, Action, Json, read_action
 
@@ -27,7 +27,6 @@ WORKER_VARIABLE = "SWEEP_SLACK_WORKER"
 _SECRET_SECONDS = 30
 # A second try is safe, because the worker acts once on each request.
 _HURRIED = Config(connect_timeout=1, read_timeout=1, retries={"mode": "standard", "total_max_attempts": 2})
-_LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 logger = Logger(service="feedback-sweep", stream=sys.stderr)
 
@@ -74,10 +73,10 @@ def _take(action: Action, secret: Mapping[str, str], worker: str) -> Json:
 
 def _open_dialog(press: Action, secret: Mapping[str, str]) -> bool:
     url = secret.get("SLACK_API_URL", WebClient.BASE_URL)
-    if not url.startswith("https://") and urlsplit(url).hostname not in _LOOPBACK:
-        return False  # The token travels in the clear only to this machine.
     client = WebClient(secret.get("SLACK_BOT_TOKEN"), base_url=url, timeout=2, retry_handlers=[])
     try:
+        if not is_secure(url):
+            return False
         client.views_open(trigger_id=press.trigger, view=dialog_for(press))
     except (SlackClientError, HTTPException, OSError, ValueError) as error:
         code = getattr(error, "response", {}).get("error")

@@ -8,7 +8,8 @@ import requests
 from imapclient import IMAPClient
 from imapclient.exceptions import LoginError
 
-from feedback_sweep.credentials import REQUEST_TIMEOUT_SECONDS, Credentials, is_loopback, required, secure_url
+from feedback_sweep.addresses import is_loopback
+from feedback_sweep.credentials import REQUEST_TIMEOUT_SECONDS, Credentials, required, secure_url
 from feedback_sweep.model.errors import Unavailable
 
 
