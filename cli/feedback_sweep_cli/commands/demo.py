@@ -6,17 +6,19 @@ import textwrap
 from argparse import Namespace
 from pathlib import Path
 
+from feedback_sweep.model.errors import ModelMissing
 from feedback_sweep.model.report import Report
 from feedback_sweep.model.run import Outcome
+from feedback_sweep.operating.findings import with_findings
 from feedback_sweep.render.plan_file import ITEMS_END, ITEMS_START
 from feedback_sweep.render.summary import render_summary
 from feedback_sweep.repository.git import Git
 from feedback_sweep.storage.table import Table
 from feedback_sweep_cli import progress
+from feedback_sweep_cli.commands.models import require_model
 from feedback_sweep_cli.commands.report import write_report
 from feedback_sweep_cli.engine.embedded import Engine, embedded_engine
 from feedback_sweep_cli.execution import SWEEP_MACHINE, execute, execution_name
-from feedback_sweep_cli.findings import with_findings
 from feedback_sweep_cli.sandbox.services import Services, stand_ins
 from feedback_sweep_cli.sandbox.stack import emulated_stack
 from feedback_sweep_cli.sandbox.story import REPOSITORY, Story
@@ -29,9 +31,9 @@ def demo(options: Namespace) -> int:
         return 2
     clone = (options.dir or Path(tempfile.mkdtemp(prefix="feedback-sweep-demo-"))).absolute()
     try:
-        fetch_embedding_model(progress.say)
-    except Exception as error:  # The hub's client, its transport and the disk share no kind of error.
-        progress.say(f"The embedding model could not be downloaded, so nothing will be grouped: {error}")
+        require_model(fetch_embedding_model, "embedding")
+    except ModelMissing as error:
+        progress.say(f"Nothing will be grouped, because {error}")
     progress.say("Starting the stack on moto, with stand-ins for Slack, GitHub and a mailbox")
     with (
         tempfile.TemporaryDirectory() as scratch,

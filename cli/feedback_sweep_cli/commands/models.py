@@ -4,8 +4,11 @@ import sys
 from argparse import Namespace
 from collections.abc import Callable
 
+from feedback_sweep.model.errors import ModelMissing
 from feedback_sweep_cli import progress
 from feedback_sweep_insight.models import fetch_embedding_model, fetch_speech_model
+
+Fetch = Callable[[Callable[[str], None]], None]
 
 
 def models(_: Namespace) -> int:
@@ -16,11 +19,19 @@ def models(_: Namespace) -> int:
     return status
 
 
-def download(fetch: Callable[[Callable[[str], None]], None], name: str) -> int:
+def download(fetch: Fetch, name: str) -> int:
     """The exit status."""
+    try:
+        require_model(fetch, name)
+    except ModelMissing as error:
+        print(f"feedback-sweep: {error}", file=sys.stderr)
+        return 1
+    return 0
+
+
+def require_model(fetch: Fetch, name: str) -> None:
+    """Raises `ModelMissing` if it is not here and cannot be downloaded."""
     try:
         fetch(progress.say)
     except Exception as error:  # The hub's client, its transport and the disk share no kind of error.
-        print(f"feedback-sweep: the {name} model could not be downloaded: {error}", file=sys.stderr)
-        return 1
-    return 0
+        raise ModelMissing(f"the {name} model could not be downloaded: {error}") from error

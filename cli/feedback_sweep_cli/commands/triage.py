@@ -3,8 +3,8 @@
 import json
 from argparse import Namespace
 
-from feedback_sweep.model.errors import SweepError
 from feedback_sweep_cli import progress
+from feedback_sweep_cli.commands.models import require_model
 from feedback_sweep_cli.exports.listing import listing
 from feedback_sweep_cli.exports.reading import read_export
 from feedback_sweep_cli.exports.sorting import triaged
@@ -14,10 +14,7 @@ from feedback_sweep_insight.triage.local import LocalTriager
 
 def triage(options: Namespace) -> int:
     rows = read_export(options.file)
-    try:
-        fetch_embedding_model(progress.say)
-    except Exception as error:  # The hub's client, its transport and the disk share no kind of error.
-        raise SweepError(f"the embedding model could not be downloaded: {error}") from error
+    require_model(fetch_embedding_model, "embedding")
     items = triaged(rows, LocalTriager(), progress.say)
     ids = {item.key: row.id for item, row in zip(items, rows, strict=True)}
     if options.json:
