@@ -7,7 +7,7 @@ import yaml
 
 from feedback_sweep.model.clock import format_time
 from feedback_sweep.model.secrets import RULES
-from tests.support.builders import EMAIL, GITHUB, PLAN, SLACK, STATE, TEAMMATE, ago, mail, meanwhile, named
+from tests.support.builders import EMAIL, GITHUB, PLAN, SLACK, STATE, TEAMMATE, ago, answer, mail, meanwhile, named
 
 EVIDENCE = {"fix_ref": "#9", "verified_merge_sha": "a" * 40, "verified_at": "2025-01-01T00:00:00+00:00"}
 
@@ -198,3 +198,12 @@ def test_in_a_public_repository_slack_and_mail_are_sensitive_unless_they_say_oth
     assert "SECRET" not in everything_kept(world)
     assert ("Said in the open" in world.plan, "Public already" in world.plan) == (True, True)
     assert sum("because the repository is public" in note for note in report.notes) == 2
+
+
+def test_a_checkout_that_cannot_learn_whether_it_is_public_warns_once_of_each_source_left_to_that(checkout):
+    checkout.configure(SLACK, GITHUB, EMAIL | {"sensitive": True})
+    checkout.github.intercept(named("/repos/"), answer(503), times=None)
+
+    first, second = ([note for note in checkout.sweep().notes if "GitHub did not say" in note] for _ in range(2))
+
+    assert (len(first), "slack is not treated as sensitive" in first[0], second) == (1, True, [])

@@ -7,10 +7,10 @@ from feedback_sweep.model.report import Report
 from feedback_sweep.model.request import Request
 from feedback_sweep.model.routing import SETUP_NEEDED, Arguments
 from feedback_sweep.model.run import Note, Outcome, Run
-from feedback_sweep.model.source_state import enrol
 from feedback_sweep.model.state_size import largest_state_file
 from feedback_sweep.phases.commands import bring_back, empty_inbox
 from feedback_sweep.phases.configure import configure
+from feedback_sweep.phases.enrolling import enrol_sources
 from feedback_sweep.phases.exposure import IN_HISTORY, clean_stored, note_exposed
 from feedback_sweep.phases.rest import fingerprint
 from feedback_sweep.phases.shared_lease import holder, reclaimed, rival
@@ -59,7 +59,7 @@ def begin(start: Start, home: Home) -> Sweep | Stopped:
         home.log.note(Note(text=f"Closed without evidence, so now fix_pending: {some_of(downgraded, limit=10)}."))
     if state_file.unseen and (foreign := [item.key for item in home.store.watched() if item.is_foreign]):
         home.log.note(Note(text=f"Left out of the plan, with a status that is not one of ours: {some_of(foreign)}."))
-    _enrol_sources(run, home)  # Even a rollback must not commit text that has since become sensitive.
+    enrol_sources(run, home)  # Even a rollback must not commit text that has since become sensitive.
     if run.errand != "rollback":
         _take_in_peoples_changes(run, home)
     run = run.model_copy(update={"cursors": {name: state.cursor for name, state in home.store.sources().items()}})
@@ -71,28 +71,6 @@ def _take_in_peoples_changes(run: Run, home: Home) -> None:
     if run.errand == "sweep":
         bring_back(run, home)
     empty_inbox(run, home)
-
-
-def _enrol_sources(run: Run, home: Home) -> None:
-    public = home.repository.is_public()
-    for source in run.config.sources.values():
-        state = home.store.source(source.id)
-        fields = enrol(source, state, public, home.clock())
-        if (
-            state.cursor is None
-            and "since" in fields
-            and (state.first_swept_at is None or fields["since"] != state.since)
-        ):
-            start = f"at {fields['since']}" if fields["since"] else "with all open issues"
-            home.log.note(Note(text=f"First sweep of {source.id}: it starts {start}. Set `since` to change that."))
-        if fields["sensitive"] and not state.sensitive and source.sensitive is None:
-            text = f"{source.id} is treated as sensitive, because the repository is public."
-            home.log.note(Note(text=f"{text} Set `sensitive: false` to publish its text."))
-        is_in_doubt = public is None and home.repository.sees_pulls and state.first_swept_at is None
-        if is_in_doubt and source.sensitive is None and source.type != "github-issues":
-            text = f"GitHub did not say whether the repository is public, so {source.id} is not treated as sensitive."
-            home.log.note(Note(text=f"{text} If it is public, set `sensitive: true` and roll back before you push."))
-        home.store.update_source(source.id, fields)
 
 
 def _locked(run: Run, lease: Lease | None) -> Stopped:
