@@ -9,10 +9,12 @@ from werkzeug import Response
 
 from feedback_sweep.model.errors import ModelMissing
 from feedback_sweep.model.finding import Finding
+from feedback_sweep.operating.findings import with_findings
 from feedback_sweep.render.summary import render_summary
-from feedback_sweep_cli.findings import with_findings
 from feedback_sweep_cli.loopback import LoopbackServer
 from feedback_sweep_cli.sandbox.recording import record_screen
+from feedback_sweep_insight import riffrec
+from tests.insight.media import archive
 from tests.support.builders import EMAIL, GITHUB, PLAN, SLACK, STATE, answer, mail, meanwhile, named
 
 ANALYZER = "feedback_sweep_insight.task.analyze_file"
@@ -140,6 +142,18 @@ def test_a_failed_analysis_keeps_the_media_for_the_retry_and_leaks_nothing(world
 
     world.sweep()
     assert (only_item(world)["status"], downloads(world), world.scratch()) == ("in_plan", 1, [])
+
+
+def test_a_riffrec_session_is_unpacked_inside_scratch(checkout, tmp_path):
+    checkout.configure(SLACK)
+    attach(checkout, "session.zip", archive(tmp_path / "zip", {"session.json": {}}).read_bytes())
+
+    with patch("feedback_sweep_insight.riffrec.unpack", wraps=riffrec.unpack) as unpack:
+        report = checkout.sweep()
+
+    _, directory, _ = unpack.call_args.args
+    assert (directory.is_relative_to(checkout.tmp), directory.parent.name) == (True, report.run_id)
+    assert (len(report.recordings), directory.parent.exists()) == (1, False)
 
 
 def test_a_missing_model_costs_no_attempt_and_the_summary_says_what_to_run(stack):

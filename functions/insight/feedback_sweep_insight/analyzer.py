@@ -22,12 +22,14 @@ def analyze_file(
     deadline: float | None = None,
     progress: Callable[[str], None] = lambda message: None,
     key_frames: list[bytes] | None = None,
+    unpack_in: Path | None = None,
 ) -> Finding:
     """Watches, listens to or reads the file, whose type is taken from its content.
 
     At `deadline`, a `time.monotonic()` value, it returns what it has as a partial finding. Up to four JPEGs are
-    appended to `key_frames`. `progress` is called from other threads. Raises `MediaRefused` for a type or size that
-    is not analysed, and `ModelMissing` for speech when Whisper has not been fetched.
+    appended to `key_frames`. `progress` is called from other threads. A zip is unpacked under `unpack_in`, or else
+    the system's temporary directory. Raises `MediaRefused` for a type or size that is not analysed, and
+    `ModelMissing` for speech when Whisper has not been fetched.
     """
     limits.check_bytes(path.stat().st_size)
     with path.open("rb") as file:
@@ -39,7 +41,7 @@ def analyze_file(
         read_log(path, formats.encoding_of(head), job)
         kind: Kind = "text"
     elif file_format == "zip":
-        kind = _analyze_riffrec(path, job)
+        kind = _analyze_riffrec(path, unpack_in, job)
     elif file_format in formats.IMAGES:
         kind = _analyze_image(path, file_format, job)
     else:
@@ -66,10 +68,10 @@ def _analyze_recording(path: Path, demuxer: str, job: Job) -> Kind:
     return "video" if recording.has_video else "audio"
 
 
-def _analyze_riffrec(path: Path, job: Job) -> Kind:
+def _analyze_riffrec(path: Path, directory: Path | None, job: Job) -> Kind:
     from feedback_sweep_insight.riffrec import unpack
 
-    with tempfile.TemporaryDirectory(prefix="riffrec-") as scratch:
+    with tempfile.TemporaryDirectory(prefix="riffrec-", dir=directory) as scratch:
         _watch_and_listen(*unpack(path, Path(scratch), job), job)
     return "riffrec"
 

@@ -40,7 +40,8 @@ def _attempt(job: Job, scratch: Scratch, budget: timedelta, describe: Describer 
     key_frames: list[bytes] | None = [] if describe and not job.sensitive else None
     try:
         with scratch.local_copy(job.media_key) as file:
-            finding = analyze_file(file, deadline=deadline, key_frames=key_frames)
+            # Beside the file, so that what a killed process leaves expires with it.
+            finding = analyze_file(file, deadline=deadline, key_frames=key_frames, unpack_in=file.parent)
         if finding.partial and not had_fair_turn:
             return job.stopped(OUT_OF_TIME, excused=True)  # A finding is final, and the next run can do better.
         if job.sensitive:
