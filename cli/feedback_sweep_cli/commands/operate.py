@@ -6,6 +6,7 @@ from feedback_sweep.model.request import Request
 from feedback_sweep.model.run import Outcome
 from feedback_sweep.operating.desk import Desk
 from feedback_sweep.operating.status import status_of
+from feedback_sweep.render.commands import STILL_QUEUED
 from feedback_sweep_cli.outcome import show
 from feedback_sweep_cli.targets import target_of
 from feedback_sweep_cli.terminal import person
@@ -25,5 +26,5 @@ def operate(options: Namespace) -> int:
         return 0
     report = target.perform(Request(errand="commands"))
     if report.outcome != Outcome.COMPLETED:
-        report.notes.append("Whatever is not done yet stays queued, and the next run does it.")
+        report.notes.append(STILL_QUEUED)
     return show(report, as_json=False)

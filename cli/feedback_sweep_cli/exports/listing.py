@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from feedback_sweep.model.item import Item
 from feedback_sweep.model.requirements import Requirement
 from feedback_sweep.render.untrusted import visible
-from feedback_sweep.render.words import plural, some_of
+from feedback_sweep.render.words import plural, shorten, some_of
 
 MAX_QUOTE = 100
 MAX_ID = 40
@@ -59,5 +59,4 @@ def _members(items: Sequence[Item], names: Mapping[str, str]) -> Iterator[str]:
 
 
 def _clipped(text: str, limit: int) -> str:
-    line = visible(text)
-    return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
+    return shorten(visible(text), limit)

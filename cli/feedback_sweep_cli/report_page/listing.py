@@ -1,21 +1,20 @@
 """The requirements, and the praise and noise, as the page lists them. Customers' words get in only through `entry`."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
-from urllib.parse import quote
 
 from feedback_sweep.model.item import Item
 from feedback_sweep.model.requirements import Requirement, requirements_of
 from feedback_sweep.model.secrets import mask_contacts, redact_secrets
+from feedback_sweep.render.untrusted import safe_link as safe_link
 from feedback_sweep.render.untrusted import visible
+from feedback_sweep.render.words import shorten
 from feedback_sweep_cli.report_page.snapshot import Snapshot, reported_at
 
 _HEADLINE, _TEXT, _SHORT = 160, 800, 300
 _FINDINGS_SHOWN = 4
 _SCANNED = 8000
-_LONGEST_LINK = 600
 _SET_ASIDE_SHOWN = 500
 
 
@@ -92,30 +91,19 @@ def entry(item: Item, snapshot: Snapshot) -> Entry:
     has_name = source.type == "github-issues" and "@" not in (item.author or "")
     return Entry(
         *facts,
-        excerpt(item.title, _HEADLINE) or _clipped(text, _HEADLINE) or "No text",
+        excerpt(item.title, _HEADLINE) or shorten(text, _HEADLINE) or "No text",
         reporter=(has_name and excerpt(item.author, 60)) or item.author_class,
         text=text,
         findings=tuple(excerpt(each.finding, _TEXT) for each in item.media if each.finding)[:_FINDINGS_SHOWN],
         grouped_because=excerpt(item.grouped_because, _SHORT),
         severity_because=excerpt(item.severity_because, _SHORT),
-        claims=tuple(_clipped(claim.ref, _HEADLINE) for claim in item.standing_claims),
+        claims=tuple(shorten(claim.ref, _HEADLINE) for claim in item.standing_claims),
     )
 
 
 def excerpt(text: str | None, limit: int) -> str:
     """Scanned here too, because a state file or an archived item may be older than the store's scan."""
-    return _clipped(visible(mask_contacts(redact_secrets(text[:_SCANNED]))).strip(), limit) if text else ""
-
-
-def _clipped(line: str, limit: int) -> str:
-    return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
-
-
-def safe_link(url: str | None) -> str | None:
-    """The state file may have been edited, so only the kinds of address that sources give are linked."""
-    if url is None or len(url) > _LONGEST_LINK or not re.match(r"https?://|mid:", url):
-        return None
-    return quote(url, safe=":/?&=#%@+,;~", errors="replace")
+    return shorten(visible(mask_contacts(redact_secrets(text[:_SCANNED]))).strip(), limit) if text else ""
 
 
 def _row(requirement: Requirement, snapshot: Snapshot, numbers: Mapping[str, int], stuck_keys: set[str]) -> Row:

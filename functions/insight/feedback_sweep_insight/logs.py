@@ -7,13 +7,16 @@ from pathlib import Path
 from typing import TextIO
 
 from feedback_sweep.model.cleaning import head
+from feedback_sweep.render.words import shorten
 from feedback_sweep_insight import limits, wording
 from feedback_sweep_insight.job import Job, Sighting
-from feedback_sweep_insight.text import one_line, shorten, tidy
+from feedback_sweep_insight.text import one_line, tidy
 
 MAX_LINE = 2000
-_CUES = ("err", "fail", "fatal", "exception", "crit", "panic", "severe", "denied", "refused", "timed out", "fault")
-_MORE_CUES = ("not", "n't", "unable", "invalid", "wrong", "memory", '" 5')
+_CUES = (
+    *("err", "fail", "fatal", "exception", "crit", "panic", "severe", "denied", "refused", "timed out", "fault"),
+    *("not", "n't", "unable", "invalid", "wrong", "memory", '" 5'),
+)
 _SEVERE = re.compile(
     r"\b(?:ERROR|FATAL|CRITICAL|SEVERE|PANIC)\b|^panic:|\bERR!|\" 5\d\d \d"
     r"|(?i:\[(?:error|fatal|crit)\]|\b(?:level|severity)\"?[=:] ?\"?(?:error|fatal|critical))"
@@ -65,7 +68,7 @@ def _from_json(line: str) -> str:
 def error_in(line: str) -> str | None:
     line = _from_json(line) if line.startswith("{") else line
     lowered = line.lower()
-    if not any(cue in lowered for cue in _CUES + _MORE_CUES) or _STACK_FRAME.match(line):
+    if not any(cue in lowered for cue in _CUES) or _STACK_FRAME.match(line):
         return None
     message = _TIMESTAMP.sub("", one_line(line))
     shown = shorten(message, limits.MAX_TEXT)

@@ -4,10 +4,11 @@ from typing import Literal
 
 from feedback_sweep.model.cleaning import clean
 from feedback_sweep.model.finding import Finding, Moment, timecode
+from feedback_sweep.render.words import shorten
 from feedback_sweep_insight.job import Job, Sighting
 from feedback_sweep_insight.limits import MAX_KEY_FRAMES, MAX_MOMENTS, MAX_TRANSCRIPT
 from feedback_sweep_insight.narration import complaint
-from feedback_sweep_insight.text import shorten, tidy
+from feedback_sweep_insight.text import tidy
 
 Kind = Literal["video", "audio", "image", "text", "riffrec"]
 

@@ -4,6 +4,7 @@ import re
 
 from feedback_sweep.model.cleaning import MAX_SCANNED, head
 from feedback_sweep.model.secrets import mask_contacts, redact_secrets
+from feedback_sweep.render.words import shorten as shorten
 from feedback_sweep_insight.limits import MAX_TEXT
 
 # Query strings and user names in URLs hold personal data, and make one error look like many.
@@ -24,7 +25,3 @@ def tidy(text: str, limit: int = MAX_TEXT, *, misread: bool = False) -> str:
 def one_line(text: str) -> str:
     """Not scanned: for judging a text, never for quoting it."""
     return " ".join(_USER.sub("", _QUERY.sub(r"\1", _CONTROL.sub("", text))).split())
-
-
-def shorten(text: str, limit: int) -> str:
-    return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"

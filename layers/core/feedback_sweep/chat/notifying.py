@@ -14,11 +14,11 @@ from feedback_sweep.model.request import Request
 from feedback_sweep.model.run import Outcome
 from feedback_sweep.operating.findings import with_findings
 from feedback_sweep.ports import Home
+from feedback_sweep.render.commands import STILL_QUEUED
 from feedback_sweep.render.summary import render_summary
 from feedback_sweep.render.words import plural
 
 _HEARD = "notify#heard"
-_STILL_QUEUED = "Whatever is not done yet stays queued, and the next run does it."
 
 
 def notify(notice: Notice, request: Request, home: Home) -> None:
@@ -34,7 +34,7 @@ def notify(notice: Notice, request: Request, home: Home) -> None:
 def _tell_asker(notice: Notice, request: Request, user: str, home: Home) -> None:
     report = notice.report
     if request.errand == "commands" and report.outcome != Outcome.COMPLETED:
-        report = report.model_copy(update={"notes": [*report.notes, _STILL_QUEUED]})
+        report = report.model_copy(update={"notes": [*report.notes, STILL_QUEUED]})
     messenger = Messenger(home)
     messages = _summary(report, home, messenger)
     try:

@@ -9,6 +9,7 @@ from feedback_sweep.model.questions import Question
 from feedback_sweep.render.untrusted import inert, visible
 from feedback_sweep.render.words import plural
 
+STILL_QUEUED = "Whatever is not done yet stays queued, and the next run does it."
 _EXCERPT = 160
 
 

@@ -4,6 +4,8 @@ import re
 import unicodedata
 from urllib.parse import quote
 
+from feedback_sweep.render.words import shorten
+
 # Invisible characters can hide instructions from a person and show them to a model.
 _INVISIBLE = {"Cc", "Cf", "Cs", "Co"}
 # Some scripts, and emoji, need joiners and selectors. After ASCII they can only hide something.
@@ -18,6 +20,7 @@ _DEFUSED = (
     (re.compile(r"\]\("), "] ("),
     (re.compile(r"""(?<![^\s(\["'*>,;])@(?=\w)"""), "＠"),
 )
+_LONGEST_LINK = 600
 
 
 def visible(text: str) -> str:
@@ -29,15 +32,18 @@ def visible(text: str) -> str:
 
 def inert(text: str, limit: int = 300) -> str:
     """One bounded code span, in which nothing can form a marker, heading, link, image, mention or HTML."""
-    line = visible(text).strip()
-    line = line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
+    line = shorten(visible(text).strip(), limit)
     for pattern, replacement in _DEFUSED:
         line = pattern.sub(replacement, line)
     return f"`{line or '(empty)'}`"
 
 
 def link(label: str, url: str | None) -> str | None:
-    """A link to an origin. The state file may have been edited, so its addresses are checked too."""
-    if url is None or len(url) > 600 or not re.match(r"https?://|mid:", url):
+    return f"[{label}]({address})" if (address := safe_link(url)) else None
+
+
+def safe_link(url: str | None) -> str | None:
+    """The state file may have been edited, so only the kinds of address that sources give are linked."""
+    if url is None or len(url) > _LONGEST_LINK or not re.match(r"https?://|mid:", url):
         return None
-    return f"[{label}]({quote(url, safe=':/?&=#%@+,;~')})"
+    return quote(url, safe=":/?&=#%@+,;~", errors="replace")

@@ -12,3 +12,7 @@ def some_of(names: Sequence[str], total: int | None = None, limit: int = 5) -> s
     shown = names[:limit]
     more = (len(names) if total is None else total) - len(shown)
     return ", ".join(shown) + (f" and {more} more" if more > 0 else "")
+
+
+def shorten(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"
