@@ -9,7 +9,7 @@ from imapclient.exceptions import IMAPClientReadOnlyError
 from feedback_sweep.credentials import Credentials
 from feedback_sweep.model.config import SourceConfig
 from feedback_sweep.model.errors import Unavailable
-from feedback_sweep.sources.email.mailbox import Mailbox
+from feedback_sweep.sources.email.mailbox import Mailbox, keeps
 from feedback_sweep.sources.email.scan import split_target
 from feedback_sweep.sources.email.source import KEYWORD
 from feedback_sweep_cli.checks.result import Check, failed, marks_of, ok, unknown
@@ -41,14 +41,12 @@ def _check_marks(mailbox: Mailbox, folder: str, marks: list[str]) -> Iterator[Ch
     except IMAPClientReadOnlyError:
         yield failed(f"{folder} is read-only for this login.", "Give the login write access, or set approved: false.")
         return
-    # A server that lists none keeps them all (RFC 3501, 6.3.1).
-    kept = {flag.decode().casefold() for flag in selected.get(b"PERMANENTFLAGS", [b"\\*"])}
     for mark in marks:
-        if mailbox.is_gmail and not mark.startswith("\\"):
+        if mailbox.is_label(mark):
             yield ok(f"{mark} will be a Gmail label.")
         elif not KEYWORD.fullmatch(mark):
             yield failed(f"{mark!r} is not an IMAP keyword.", "Use plain letters with no spaces, such as Swept.")
-        elif not kept & {"\\*", mark.casefold()}:
+        elif not keeps(selected, mark):
             yield failed(f"The server does not keep {mark}.", r"Use \Flagged for the ack and \Answered for the close.")
         else:
             yield unknown(f"The server says that it keeps {mark}. Only a first mark shows that it does.")

@@ -8,7 +8,7 @@ from slack_sdk.errors import SlackClientError
 
 from feedback_sweep.model.config import SourceConfig
 from feedback_sweep.model.errors import Unavailable
-from feedback_sweep.sources.slack.api import Json, SlackApi, SlackRefused
+from feedback_sweep.sources.slack.api import Json, SlackApi, SlackRefused, next_cursor
 from feedback_sweep_cli.checks.result import Check, any_failed, failed, marks_of, note, ok, unknown
 
 READING_SCOPES = {
@@ -61,7 +61,7 @@ class SlackChecks(SlackApi):
         while True:
             page = self.call("users.list", limit=200, cursor=cursor)
             yield from page["members"]
-            if not (cursor := (page.get("response_metadata") or {}).get("next_cursor")):
+            if not (cursor := next_cursor(page)):
                 return
 
     def _sign_in(self) -> Check:
@@ -125,11 +125,7 @@ class SlackChecks(SlackApi):
             who = f"The {role} {member} ({user.get('real_name') or user.get('name')})"
             if user.get("deleted"):
                 yield note(f"{who} is deactivated.", remedy)
-            elif role == "operator" and self._is_outsider(user):
+            elif role == "operator" and self.is_outsider(user):
                 yield failed(f"{who} is a guest or an outsider, whom /sweep never obeys.", remedy)
             else:
                 yield ok(f"{who} is known to Slack.")
-
-    def _is_outsider(self, user: Json) -> bool:
-        flags = ("is_restricted", "is_ultra_restricted", "is_stranger")
-        return any(user.get(flag) for flag in flags) or not self.is_in_workspace(user)

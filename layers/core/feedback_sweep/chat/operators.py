@@ -8,7 +8,7 @@ from feedback_sweep.ports import Home
 from feedback_sweep.render.untrusted import visible
 from feedback_sweep.sources.slack.api import SlackApi, SlackRefused
 
-_NOT_A_MEMBER = ("is_restricted", "is_ultra_restricted", "is_stranger", "is_bot", "is_app_user", "deleted")
+_NOT_A_PERSON = ("is_bot", "is_app_user", "deleted")
 _MAX_NAME = 80
 
 
@@ -46,8 +46,8 @@ def _look_up(user_id: str, slack: SlackApi) -> Json | None:
 
 
 def _is_full_member(user: Json, slack: SlackApi) -> bool:
-    # Someone from a Slack Connect partner may have none of the flags. Slackbot has none either.
-    return slack.is_in_workspace(user) and user["id"] != "USLACKBOT" and not any(map(user.get, _NOT_A_MEMBER))
+    # Slackbot has none of the flags.
+    return not (slack.is_outsider(user) or user["id"] == "USLACKBOT" or any(map(user.get, _NOT_A_PERSON)))
 
 
 def _name_of(user: Json) -> str:

@@ -16,6 +16,7 @@ _TARGETS = {
     "github-issues": (r"[A-Za-z0-9_-]+/(?!\.+$)[A-Za-z0-9_.-]+", "owner/repo"),
     "email": (r"[^\x00-\x1f]{1,200}", "an address and a folder, such as feedback@example.com / INBOX"),
 }
+_MEMBER_ID = r"[UW][A-Z0-9_]+"
 _MARKS = {
     "slack": (r"[\w+'-]{1,100}(::skin-tone-[2-6])?", "an emoji name such as eyes"),
     "github-issues": (r"[^\x00-\x1f]{1,50}", "a label of at most 50 characters"),
@@ -42,7 +43,7 @@ def _matching(pattern: str, expected: str) -> AfterValidator:
 
 
 SourceId = Annotated[str, _matching(r"[A-Za-z0-9][A-Za-z0-9_.:/@-]{0,99}", "letters, digits and _.:/@- only")]
-MemberId = Annotated[str, _matching(r"[UW][A-Z0-9_]+", "a Slack member id such as U012AB3CD, not a name")]
+MemberId = Annotated[str, _matching(_MEMBER_ID, "a Slack member id such as U012AB3CD, not a name")]
 ChannelId = Annotated[str, _matching(*_TARGETS["slack"])]
 BranchName = Annotated[str, _matching(r"(?!.*\.\.)\w[\w./-]{0,199}", "a branch name")]
 
@@ -85,7 +86,7 @@ class SourceConfig(BaseModel, frozen=True, extra="forbid", str_strip_whitespace=
             if (value := getattr(self, key)) is not None and not re.fullmatch(pattern, value):
                 raise ValueError(f"its {key} {value!r} must be {expected}")
         for name in self.teammates or ():
-            if self.type == "slack" and not re.fullmatch(r"[UW][A-Z0-9_]+", name):
+            if self.type == "slack" and not re.fullmatch(_MEMBER_ID, name):
                 raise ValueError(f"its teammate {name!r} must be a member id such as U012AB3CD, not a name")
         return self
 

@@ -88,6 +88,9 @@ class Mailbox:
     def is_gmail(self) -> bool:
         return bool(self.client.has_capability("X-GM-EXT-1"))
 
+    def is_label(self, mark: str) -> bool:
+        return self.is_gmail and not mark.startswith("\\")
+
     @cached_property
     def folders(self) -> dict[str, bool]:
         """Each folder, and whether a mail that is in it still counts as kept."""
@@ -182,6 +185,12 @@ class Mailbox:
             return []
         dates = self.client.fetch(uids[:2000], ["INTERNALDATE"])
         return [uid for uid, facts in dates.items() if facts.get(b"INTERNALDATE") == received]
+
+
+def keeps(selected: dict[bytes, Any], mark: str) -> bool:
+    """What a folder says when selected for writing. One that lists no flags keeps them all (RFC 3501, 6.3.1)."""
+    kept = {flag.decode().casefold() for flag in selected.get(b"PERMANENTFLAGS", [b"\\*"])}
+    return bool(kept & {"\\*", mark.casefold()})
 
 
 def is_temporary(error: Exception) -> bool:

@@ -13,7 +13,7 @@ from feedback_sweep.model.facts import Page
 from feedback_sweep.model.item import Attachment, Item
 from feedback_sweep.ports import FetchRequest
 from feedback_sweep.sources.email.mail import part_of
-from feedback_sweep.sources.email.mailbox import Mailbox, Place, is_temporary
+from feedback_sweep.sources.email.mailbox import Mailbox, Place, is_temporary, keeps
 from feedback_sweep.sources.email.scan import FolderScan, split_target
 
 KEYWORD = re.compile(r'\\?[^\x00-\x20\x7f-\U0010ffff(){%*"\\\]]+')
@@ -34,7 +34,7 @@ class EmailSource:
             yield from FolderScan(self._config, self._mailbox, request).pages()
             # Config cannot refuse these, since Gmail takes them. A close-out might not be tried for weeks.
             marks = filter(None, (self._config.ack_action, self._config.closeout_action))
-            if unfit := [mark for mark in marks if not self._is_label(mark) and not KEYWORD.fullmatch(mark)]:
+            if unfit := [mark for mark in marks if not self._mailbox.is_label(mark) and not KEYWORD.fullmatch(mark)]:
                 yield Page(notes=[f"{_not_a_keyword(mark)}." for mark in unfit])
 
     def has_mark(self, item: Item, mark: str) -> bool:
@@ -111,18 +111,13 @@ class EmailSource:
 
     def _command_for(self, mark: str, selected: dict[bytes, Any], *, present: bool) -> Any:
         client = self._mailbox.client
-        if self._is_label(mark):
+        if self._mailbox.is_label(mark):
             return client.add_gmail_labels if present else client.remove_gmail_labels
         if not KEYWORD.fullmatch(mark):
             raise MarkRefused(_not_a_keyword(mark), scope="source")
-        # A server that lists no permanent flags keeps them all (RFC 3501, 6.3.1).
-        kept = {flag.decode().casefold() for flag in selected.get(b"PERMANENTFLAGS", [b"\\*", mark.encode()])}
-        if not kept & {"\\*", mark.casefold()}:
+        if not keeps(selected, mark):
             raise self._refusal(mark)
         return client.add_flags if present else client.remove_flags
-
-    def _is_label(self, mark: str) -> bool:
-        return self._mailbox.is_gmail and not mark.startswith("\\")
 
     def _refusal(self, mark: str) -> MarkRefused:
         return MarkRefused(f"the mail server does not take {mark!r}; {self.invisible_mark_remedy}", scope="source")

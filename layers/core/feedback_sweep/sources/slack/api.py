@@ -13,6 +13,7 @@ from feedback_sweep.model.errors import RateLimited, Unavailable
 
 Json = dict[str, Any]
 _PAGE_SIZE = 999  # the most that Slack allows: every sweep rereads a month of history
+_GUEST_FLAGS = ("is_restricted", "is_ultra_restricted", "is_stranger")
 _REMEDIES = {
     "not_in_channel": "invite the app to the channel",
     "channel_not_found": "check the channel id, and invite the app if the channel is private",
@@ -49,6 +50,10 @@ class SlackApi:
         teams = (user.get("enterprise_user") or {}).get("teams") or ()
         return self.identity["team_id"] in (user.get("team_id"), *teams)
 
+    def is_outsider(self, user: Json) -> bool:
+        """A guest, or someone from another workspace. A Slack Connect partner may have none of the flags."""
+        return any(map(user.get, _GUEST_FLAGS)) or not self.is_in_workspace(user)
+
     def call(self, method: str, **arguments: Any) -> Json:
         try:
             answer = self._client.api_call(method, params=arguments).data
@@ -65,7 +70,7 @@ class SlackApi:
         cursor = None
         while True:
             page = self.call(method, limit=_PAGE_SIZE, cursor=cursor, **arguments)
-            cursor = (page.get("response_metadata") or {}).get("next_cursor")
+            cursor = next_cursor(page)
             yield page["messages"], not cursor
             if not cursor:
                 return
@@ -78,6 +83,11 @@ class SlackApi:
             timeout=REQUEST_TIMEOUT_SECONDS,
             retry_handlers=[],  # the default resends after a dropped connection, even a write
         )
+
+
+def next_cursor(page: Json) -> str | None:
+    """None on the last page, where Slack leaves it out or empty."""
+    return (page.get("response_metadata") or {}).get("next_cursor") or None
 
 
 def _translate(method: str, error: SlackApiError) -> Unavailable:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from feedback_sweep.model.config import SourceConfig
 from feedback_sweep.model.errors import Unavailable
 from feedback_sweep.model.item import AuthorClass
-from feedback_sweep.sources.slack.api import Json, SlackApi, SlackRefused
+from feedback_sweep.sources.slack.api import Json, SlackApi, SlackRefused, next_cursor
 from feedback_sweep.sources.slack.messages import is_from_bot
 
 # A workspace can be far larger than a batch of reports. So its directory gets one page for every few unknown authors.
@@ -31,7 +31,7 @@ class Authors:
             while not self._has_whole_directory and len(unknown - self._known.keys()) >= pages * _AUTHORS_PER_PAGE:
                 page = self._api.call("users.list", limit=_MEMBERS_PER_PAGE, cursor=self._cursor)
                 self._known |= {user["id"]: self._class_of_user(user) for user in page["members"]}
-                self._cursor = (page.get("response_metadata") or {}).get("next_cursor")
+                self._cursor = next_cursor(page)
                 self._has_whole_directory = not self._cursor
                 pages += 1
 
@@ -64,5 +64,4 @@ class Authors:
     def _class_of_user(self, user: Json) -> AuthorClass:
         if user.get("is_bot"):
             return "bot"
-        outsider = any(user.get(flag) for flag in ("is_restricted", "is_ultra_restricted", "is_stranger"))
-        return "teammate" if not outsider and self._api.is_in_workspace(user) else "customer"
+        return "customer" if self._api.is_outsider(user) else "teammate"
