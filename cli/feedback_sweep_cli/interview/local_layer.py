@@ -1,10 +1,10 @@
 """The local config layer: a file in a checkout, a row in a stack's table."""
 
-import tempfile
 from pathlib import Path
 
 from feedback_sweep.model.cascade import LOCAL_FILE
 from feedback_sweep.model.errors import StateUnwritable
+from feedback_sweep.repository.files import write_whole
 from feedback_sweep_cli.targets import CheckoutTarget, Target
 
 
@@ -29,9 +29,4 @@ def replace_file(file: Path, content: bytes) -> None:
     """Whole or not at all. A symlink stays one, and the file keeps its mode."""
     file = file.resolve()
     file.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=file.parent, prefix=".sweep-") as scratch:
-        draft = Path(scratch, file.name)
-        draft.write_bytes(content)
-        if file.exists():
-            draft.chmod(file.stat().st_mode)
-        draft.replace(file)
+    write_whole(file, content, file.stat().st_mode if file.exists() else None)

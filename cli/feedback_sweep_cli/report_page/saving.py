@@ -2,11 +2,11 @@
 
 import os
 import re
-import tempfile
 from pathlib import Path
 
 from feedback_sweep.homes.checkout import git_directory
 from feedback_sweep.model.errors import ConfigError
+from feedback_sweep.repository.files import PRIVATE, write_whole
 
 
 def place_for_checkout(root: Path) -> Path:
@@ -25,11 +25,7 @@ def save(page: str, path: Path) -> None:
         if file.exists() and not file.is_file():
             what = "a directory" if file.is_dir() else "not a regular file"
             raise ConfigError(f"{path} is {what}. Name a file with --out, such as report.html")
-        with tempfile.TemporaryDirectory(dir=file.parent, prefix=".sweep-") as scratch:
-            draft = Path(scratch, file.name)
-            draft.touch(mode=0o600)
-            draft.write_bytes(page.encode())
-            draft.replace(file)
+        write_whole(file, page.encode(), PRIVATE)
     except OSError as error:
         raise _unwritable(path, error) from None
 

@@ -1,12 +1,12 @@
 """A checkout's files, and a commit of ours that leaves everything else as the person had it."""
 
 import os
-import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
 from feedback_sweep.model.errors import BranchMoved, CommitRefused, ConfigError
 from feedback_sweep.ports import Committed
+from feedback_sweep.repository.files import PRIVATE, write_whole
 from feedback_sweep.repository.git import Git, GitFailed
 
 _UNFINISHED = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
@@ -93,11 +93,7 @@ class WorkingTree:
                 file.unlink(missing_ok=True)
                 return
             file.parent.mkdir(parents=True, exist_ok=True)
-            with tempfile.TemporaryDirectory(dir=file.parent, prefix=".sweep-") as scratch:
-                draft = Path(scratch, file.name)
-                draft.write_bytes(content)
-                if file.exists() or Path(path).is_absolute():
-                    draft.chmod(file.stat().st_mode if file.exists() else 0o600)
-                draft.replace(file)
+            if_new = PRIVATE if Path(path).is_absolute() else None
+            write_whole(file, content, file.stat().st_mode if file.exists() else if_new)
         except OSError as error:
             raise CommitRefused(f"{path} cannot be written ({error.strerror})") from None
