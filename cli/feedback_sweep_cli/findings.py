@@ -1,4 +1,4 @@
-"""The command's names for what it shares with the Slack app."""
+"""Released names, kept for programs that import them from here. The command itself does not."""
 
 from feedback_sweep.operating.findings import read_only_store, with_findings
 

@@ -8,9 +8,9 @@ from PIL import Image, ImageDraw, ImageFont
 
 from bench.secrets.samples import Maker, Sample
 from feedback_sweep.model.prompts import Answer
+from feedback_sweep.operating.findings import with_findings
 from feedback_sweep.render.summary import render_summary
 from feedback_sweep.storage.prompt_board import PromptBoard
-from feedback_sweep_cli.findings import with_findings
 from feedback_sweep_insight.analyzer import analyze_file
 from tests.insight.media import archive
 from tests.support.builders import EMAIL, GITHUB, SLACK, STATE, TEAMMATE, git, mail

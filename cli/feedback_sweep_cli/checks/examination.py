@@ -9,11 +9,11 @@ from feedback_sweep.model.cascade import LOCAL_FILE, TEAM_FILE
 from feedback_sweep.model.config import Config, SourceConfig
 from feedback_sweep.model.errors import ConfigError, CorruptState, StateUnwritable, Unavailable
 from feedback_sweep.model.paths import Paths
-from feedback_sweep.operating.findings import read_only_store
 from feedback_sweep.phases.configure import configure
 from feedback_sweep.ports import Workspace
 from feedback_sweep.render.state_file import parse_state
 from feedback_sweep.render.words import plural
+from feedback_sweep.storage.read_only import read_only_store
 from feedback_sweep_cli.checks.github import GitHubChecks
 from feedback_sweep_cli.checks.repository import check_pull_requests, check_push, check_stack_repository
 from feedback_sweep_cli.checks.result import Check, any_failed, failed, note, ok

@@ -1,4 +1,4 @@
-"""`feedback-sweep approve`: lets the next run mark the items that the circuit breaker or a rollback holds."""
+"""Released names, kept for programs that import them from here. `feedback-sweep approve` itself is in `operate`."""
 
 from argparse import Namespace
 

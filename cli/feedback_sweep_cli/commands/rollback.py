@@ -9,10 +9,10 @@ from feedback_sweep.model.errors import CommandRefused
 from feedback_sweep.model.journal import JOURNAL_LIFE, Ledger
 from feedback_sweep.model.request import Request
 from feedback_sweep.model.run import Outcome
-from feedback_sweep.operating.findings import read_only_store
 from feedback_sweep.render.summary import as_text
 from feedback_sweep.render.words import plural, some_of
 from feedback_sweep.storage.journal import Journal
+from feedback_sweep.storage.read_only import read_only_store
 from feedback_sweep.storage.table import Table
 from feedback_sweep_cli.interview.undo import undo_setup
 from feedback_sweep_cli.outcome import show

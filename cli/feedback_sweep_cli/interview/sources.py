@@ -7,8 +7,8 @@ from typing import Any
 from feedback_sweep.model.cascade import LOCAL_FILE, TEAM_FILE, Layer, resolve_config
 from feedback_sweep.model.config import MAX_SOURCES, SourceConfig
 from feedback_sweep.model.errors import ConfigError
-from feedback_sweep.operating.findings import read_only_store
 from feedback_sweep.sources.email.scan import split_target
+from feedback_sweep.storage.read_only import read_only_store
 from feedback_sweep_cli.checks.result import marks_of
 from feedback_sweep_cli.checks.sources import check_source
 from feedback_sweep_cli.interview import pasted

@@ -1,7 +1,7 @@
 """Takes a snapshot of a store, or of a checkout's state file. It needs no lease and writes nothing."""
 
 from collections.abc import Sequence
-from datetime import datetime, timedelta
+from datetime import datetime
 from pathlib import Path
 
 from feedback_sweep.model.cascade import LOCAL_FILE, file_setting, resolve_config
@@ -9,11 +9,12 @@ from feedback_sweep.model.item import Item, Record
 from feedback_sweep.model.paths import resolve_paths
 from feedback_sweep.model.redaction import redact
 from feedback_sweep.model.source_state import SourceState
-from feedback_sweep.operating.findings import read_only_store
 from feedback_sweep.phases.configure import read_layers
 from feedback_sweep.render.state_file import parse_state
 from feedback_sweep.repository.git import Git
 from feedback_sweep.repository.working_tree import WorkingTree
+from feedback_sweep.storage.read_only import read_only_store
+from feedback_sweep.storage.run_log import recent_runs
 from feedback_sweep.storage.table import Table
 from feedback_sweep_cli.report_page.snapshot import Snapshot
 
@@ -24,7 +25,7 @@ def read_store(table: Table, now: datetime) -> Snapshot:
     store = read_only_store(table)
     # By key, because a sweep that is running may move an item between the two shelves.
     items = {item.key: item for item in (*store.watched(), *store.archived())}
-    return Snapshot(now, list(items.values()), store.sources(), _recent_runs(table, now))
+    return Snapshot(now, list(items.values()), store.sources(), recent_runs(table, now, _RUNS_SHOWN))
 
 
 def read_state_file(root: Path, now: datetime, runs: Sequence[Record]) -> Snapshot | None:
@@ -46,15 +47,3 @@ def read_state_file(root: Path, now: datetime, runs: Sequence[Record]) -> Snapsh
     ]
     last_run = document.get("last_run")
     return Snapshot(now, items, sources, runs or ([last_run] if isinstance(last_run, dict) else []), path)
-
-
-def _recent_runs(table: Table, now: datetime) -> list[Record]:
-    """Run ids start with their date, so this reads back by days, then by months, and stops when it has enough."""
-    days = [f"{now - timedelta(days=back):%Y%m%d}" for back in range(_RUNS_SHOWN)]
-    months = dict.fromkeys(f"{now - timedelta(weeks=back):%Y%m}" for back in range(53))
-    runs: dict[str, Record] = {}
-    for period in (*days, *months):
-        runs.update(table.scan(f"run#{period}"))
-        if len(runs) >= _RUNS_SHOWN:
-            break
-    return [runs[key] for key in sorted(runs, reverse=True)[:_RUNS_SHOWN]]

@@ -2,17 +2,10 @@
 
 from contextlib import suppress
 
-from feedback_sweep.model.clock import utc_now
 from feedback_sweep.model.errors import StateUnwritable
 from feedback_sweep.model.report import Report
-from feedback_sweep.storage.lease import Writer
-from feedback_sweep.storage.store import StateStore
+from feedback_sweep.storage.read_only import read_only_store as read_only_store
 from feedback_sweep.storage.table import Table
-
-
-def read_only_store(table: Table) -> StateStore:
-    """Its writer never takes the lease, so any write through it would be refused."""
-    return StateStore(table, Writer(table, "operator", utc_now), utc_now)
 
 
 def with_findings(report: Report, table: Table) -> Report:

@@ -7,9 +7,9 @@ from feedback_sweep.model.errors import CommandRefused
 from feedback_sweep.model.item import Item
 from feedback_sweep.model.merge import apply_patch
 from feedback_sweep.model.naming import items_named
-from feedback_sweep.operating.findings import read_only_store
 from feedback_sweep.render.words import some_of
 from feedback_sweep.storage.inbox import Inbox
+from feedback_sweep.storage.read_only import read_only_store
 from feedback_sweep.storage.table import Table
 
 

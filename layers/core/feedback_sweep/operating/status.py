@@ -8,8 +8,8 @@ from feedback_sweep.model.questions import questions_by_topic
 from feedback_sweep.model.report import report_on
 from feedback_sweep.model.run import Outcome
 from feedback_sweep.model.status import LastRun, SourceStatus, Standing
-from feedback_sweep.operating.findings import read_only_store
 from feedback_sweep.storage.inbox import Inbox
+from feedback_sweep.storage.read_only import read_only_store
 from feedback_sweep.storage.run_log import latest_run
 from feedback_sweep.storage.table import Table
 

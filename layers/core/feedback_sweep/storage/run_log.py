@@ -2,7 +2,7 @@
 
 import hashlib
 import time
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from feedback_sweep.model.item import Record
 from feedback_sweep.model.run import Note
@@ -42,3 +42,15 @@ def latest_run(table: Table, now: datetime) -> Record | None:
         if records := [record for _, record in table.scan(_RUN + now.strftime(period))]:
             return max(records, key=lambda record: str(record.get("ended_at", record["timestamp"])))
     return None
+
+
+def recent_runs(table: Table, now: datetime, count: int) -> list[Record]:
+    """The latest first. It reads back by days, then by months for a year, and stops when it has enough."""
+    days = [f"{now - timedelta(days=back):%Y%m%d}" for back in range(count)]
+    months = dict.fromkeys(f"{now - timedelta(weeks=back):%Y%m}" for back in range(53))
+    runs: dict[str, Record] = {}
+    for period in (*days, *months):
+        runs.update(table.scan(_RUN + period))
+        if len(runs) >= count:
+            break
+    return [runs[key] for key in sorted(runs, reverse=True)[:count]]
