@@ -16,6 +16,7 @@ from feedback_sweep_cli.execution import SWEEP_MACHINE
 from feedback_sweep_cli.sandbox.services import stand_ins
 from feedback_sweep_insight.models import embedding_model_present
 from tests.support.dovecot import Dovecot
+from tests.support.requirements import missing
 from tests.support.world import CheckoutWorld, StackWorld
 
 settings.register_profile("seeded", derandomize=True, max_examples=100, deadline=None, database=None)
@@ -86,5 +87,4 @@ def clock():
 @pytest.fixture(scope="session")
 def embedding_model():
     if not embedding_model_present():
-        stop = pytest.fail if os.environ.get("CI") else pytest.skip
-        stop("needs the embedding model: feedback-sweep models")
+        missing("the embedding model: feedback-sweep models")

@@ -17,12 +17,13 @@ ROUNDS = 200
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m bench.secrets", description=__doc__)
-    parser.add_argument("--reviews", type=Path, default=Path("../shared/data/reviews"), help="a folder of CSV files")
+    parser.add_argument("--reviews", type=Path, help="a folder of CSV files with real text in a `data` column")
     parser.add_argument("--logs", type=Path, default=Path("/var/log"), help="a folder of *.log files")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--show", action="store_true", help="print each miss and each alarm")
     options = parser.parse_args()
-    if not (reviews := _reviews(options.reviews)):
+    reviews = _reviews(options.reviews) if options.reviews else []
+    if options.reviews and not reviews:
         parser.error(f"{options.reviews} holds no CSV file with a `data` column")
 
     started = time.process_time()
@@ -31,10 +32,15 @@ def main() -> None:
     _recall(options.seed, options.show)
     library = Path(sysconfig.get_path("stdlib"))
     code = [path for path in library.rglob("*.py") if not {"site-packages", "test"} & set(path.parts)]
-    _alarms("reviews", reviews, options.show)
     _alarms("lines of Python's standard library", _lines(code), options.show)
     _alarms("lines of logs", _lines(options.logs.rglob("*.log")), options.show)
 
+    if reviews:
+        _alarms("reviews", reviews, options.show)
+        _speed(reviews)
+
+
+def _speed(reviews: list[str]) -> None:
     started = time.process_time()
     for index in range(10_000):
         clean(reviews[index % len(reviews)])

@@ -18,6 +18,7 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 from imapclient import IMAPClient
 
+from tests.support.ports import two_free_ports
 from tests.support.requirements import missing
 
 FOLDERS = ("INBOX", "Archive", "Trash")
@@ -95,7 +96,7 @@ class Dovecot:
         with ExitStack() as cleanup:
             # Not pytest's tmp_path: that is closed to other accounts, and too long for a socket's name.
             self._root = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="dovecot-")))
-            self._port, tls_port = _two_free_ports()
+            self._port, tls_port = two_free_ports()
             self.url = f"imap://{self.user}@127.0.0.1:{self._port}"
             if self._tls:
                 self.tls_url = f"imaps://{self.user}@localhost:{tls_port}"
@@ -218,11 +219,6 @@ class Dovecot:
 
 def _lasting_flags(mail):
     return {flag.decode() for flag in mail[b"FLAGS"]} - {r"\Recent"}
-
-
-def _two_free_ports():
-    with socket.create_server(("127.0.0.1", 0)) as first, socket.create_server(("127.0.0.1", 0)) as second:
-        return first.getsockname()[1], second.getsockname()[1]
 
 
 def _write_self_signed_certificate(certificate_file, key_file):

@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import socket
 import subprocess
 import tempfile
 import time
@@ -12,6 +11,7 @@ from pathlib import Path
 import requests
 from slack_sdk import WebClient
 
+from tests.support.ports import two_free_ports
 from tests.support.requirements import missing
 
 TOOLS = Path(__file__).resolve().parents[2] / ".tools"
@@ -30,7 +30,7 @@ class Emulate:
 
     def __enter__(self):
         command = [_find_node(), _find_entry_point(), "start", "--host", HOST, "--service", "slack,github"]
-        slack_port, github_port = _two_free_ports()
+        slack_port, github_port = two_free_ports()
         self.env = {
             "SLACK_BOT_TOKEN": SLACK_TOKENS["bot"],
             "SLACK_API_URL": f"http://{HOST}:{slack_port}/api/",
@@ -120,11 +120,6 @@ def _find_entry_point():
     if not manifest.exists() or json.loads(manifest.read_bytes())["version"] != VERSION:
         missing(f"emulate {VERSION}: npm install --prefix .tools emulate@{VERSION}")
     return PACKAGE / "dist" / "index.js"
-
-
-def _two_free_ports():
-    with socket.create_server((HOST, 0)) as first, socket.create_server((HOST, 0)) as second:
-        return first.getsockname()[1], second.getsockname()[1]
 
 
 def _wait_until_serving(process, ports, log):

@@ -1,4 +1,4 @@
-"""Servers that some tests need. A missing one skips on a laptop and fails in CI."""
+"""Servers and models that some tests need. A missing one skips on a laptop and fails in CI."""
 
 import os
 
