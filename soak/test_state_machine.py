@@ -11,16 +11,14 @@ MOST_SEEDS = 40
 MUST_HAPPEN = ("takeovers", "rivals locked out", "full disks", "people wrote mid-run", "reports closed")
 
 
-def test_the_invariants_hold_over_ten_thousand_steps(engine, subtests, capsys):
+def test_the_invariants_hold_over_ten_thousand_steps(engine, subtests):
     tally = Counter()
     for seed in range(FIRST_SEED, FIRST_SEED + MOST_SEEDS):
         with subtests.test(seed=seed):
             explore(engine, tally, seeded=seed, examples=4, steps=200)
-        with capsys.disabled():
-            print(f"\nAfter seed {seed}: {steps_in(tally):,} steps, of which {steps_in(tally, 'sweep'):,} are sweeps")
+        print(f"After seed {seed}: {steps_in(tally):,} steps, {steps_in(tally, 'sweep'):,} of them sweeps", flush=True)
         if steps_in(tally) >= STEPS:
             break
-    with capsys.disabled():
-        print(*(f"{count:6,} {name}" for name, count in sorted(tally.items())), sep="\n")
+    print(*(f"{count:6,} {name}" for name, count in sorted(tally.items())), sep="\n")
     assert steps_in(tally) >= STEPS
     assert [name for name in MUST_HAPPEN if not tally[name]] == []

@@ -102,5 +102,5 @@ def check_settled(model, places, world):
         if not is_closed and item["status"] != "dismissed":
             assert config["ack_action"] in report.marks, f"{report.key} was never acknowledged"
             assert report.text in (None, item.get("body")), f"an edit of {report.key} was missed"
-        if report.key in listed and not report.claims:
+        if report.key in listed and not any(claim.is_firm for claim in report.claims):
             assert config["closeout_action"] not in report.marks, f"{report.key} is open, but marked fixed"
