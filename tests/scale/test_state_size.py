@@ -1,13 +1,15 @@
 """A state file past its limit, which is lowered here. `soak/test_large_state.py` has the real one."""
 
 import tracemalloc
+from datetime import timedelta
 
 import pytest
 
+from feedback_sweep.homes.checkout import checkout_table
 from feedback_sweep.model import state_size
 from feedback_sweep.model.errors import CorruptState
 from feedback_sweep.render.state_file import parse_state, render_state
-from tests.support.builders import PLAN, SLACK, STATE
+from tests.support.builders import GITHUB, PLAN, SLACK, STATE
 
 
 def test_reading_a_file_takes_little_more_memory_than_what_it_holds():
@@ -29,6 +31,42 @@ def test_aliases_between_items_still_work_and_endless_nesting_is_named():
     assert document["items"] == {"a": {"x": 1}, "b": {"y": [2]}, "c": {"y": [2]}}
     with pytest.raises(CorruptState, match="nested too deeply"):
         parse_state(STATE, b"schema_version: 1\nitems: " + b"[" * 900 + b"]" * 900)
+
+
+def test_a_file_with_no_room_for_old_text_is_abridged_and_a_fresh_clone_carries_on(checkout, clock, monkeypatch):
+    checkout.configure(SLACK, GITHUB)
+    fixed, dull = (checkout.post("OLD export trouble. " * 50) for _ in range(2))
+    issue = checkout.repo.open_issue("OLD total", "OLD and wrong. " * 50)
+    checkout.sweep()
+    checkout.merge("Sweep-Item: R1\nSweep-Item: R3")
+    checkout.command("dismiss", "R2")
+    checkout.sweep()
+    state = checkout.read(STATE).replace(b'    status: "closed"', b'    status: "closed"\n    owner: "finance"')
+    checkout.commit({STATE: state})
+    clock.shift(timedelta(days=31))
+    recent = checkout.post("Search is slow")
+    monkeypatch.setattr(state_size, "IN_A_CHECKOUT", len(state))
+
+    report = checkout.sweep()
+
+    exported, stored = checkout.state_file["items"], checkout.items
+    assert report.outcome == "completed"
+    assert any("leaves out the text of items settled over 30 days ago" in note for note in report.notes)
+    assert (exported.keys(), exported[f"slack:{recent}"]) == (stored.keys(), stored[f"slack:{recent}"])
+    assert (b"OLD" in checkout.read(STATE), exported[f"slack:{fixed}"]["owner"]) == (False, "finance")
+    checkout.assert_idle()
+
+    checkout.commit({STATE: checkout.read(STATE) + b"# A change by hand, so that the file is imported.\n"})
+    checkout.sweep()
+    assert checkout.items == stored
+
+    writes = checkout.services.writes
+    for file in (checkout.root / ".git/feedback-sweep").glob("state.sqlite3*"):
+        file.unlink()
+    checkout.table = checkout_table(checkout.root)
+    assert (checkout.sweep().outcome, checkout.services.writes) == ("completed", writes)
+    statuses = [checkout.items[key]["status"] for key in (f"slack:{fixed}", f"slack:{dull}", f"gh:acme/app#{issue}")]
+    assert (statuses, list(checkout.requirements)) == (["closed", "dismissed", "closed"], ["R4"])
 
 
 def test_past_the_limit_the_plan_is_still_committed_and_the_export_stays_owed(stack, monkeypatch):

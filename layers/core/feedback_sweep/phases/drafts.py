@@ -50,9 +50,9 @@ class Drafts:
         archived = self._rolled_back.archive
         return {path: plan}, [f"Not reversed: {archived} stays an archive, as the plan is in use."] if archived else []
 
-    def state(self, old_state: bytes | None, limit: int) -> Record | None:
+    def state(self, old_state: bytes | None, limit: int, *, abridge: bool = False) -> Record | None:
         """The state file's document, without `last_run`. None if there is to be no such file."""
-        document = self.home.store.export(limit)
+        document = self.home.store.export(limit, abridge=abridge)
         # On a shared branch the others must learn that rolled-back items are held, or they would mark them again.
         if not self.run.config.sweep_shared_branch:
             document["items"] = {key: record for key, record in document["items"].items() if not record.get("parked")}

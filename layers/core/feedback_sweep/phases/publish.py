@@ -9,6 +9,7 @@ from feedback_sweep.model.errors import (
     LeaseLost,
     Locked,
     PullRefused,
+    RateLimited,
     StateTooLarge,
     SweepError,
 )
@@ -39,7 +40,7 @@ class Publisher:
             return Committed(None)
         try:
             return self._land()
-        except (LeaseLost, Locked):
+        except (LeaseLost, Locked, RateLimited):
             raise
         except Exception:
             if self.run.config.sweep_shared_branch:
@@ -93,7 +94,8 @@ class Publisher:
         left_out = None
         if workspace.holds(paths.state) and (has_news or state_file.content is None or store.memo(CHANGED)):
             try:
-                files |= self._state_file(drafts, state_file.content, has_news=has_news)
+                export, how = self._state_file(drafts, state_file.content, has_news=has_news)
+                files, notes = files | export, notes + how
             except StateTooLarge:
                 left_out = self._too_large()
         if not (has_news or left_out) and paths.state not in files:
@@ -115,9 +117,19 @@ class Publisher:
             withdraw(self.run, self.home)
         return Committed(committed.sha, [*notes, *committed.notes], left_out)
 
-    def _state_file(self, drafts: Drafts, old: bytes | None, *, has_news: bool) -> Files:
-        """Nothing, if the old one will do. Raises `StateTooLarge`."""
-        if (document := drafts.state(old, self._limit)) is None:
+    def _state_file(self, drafts: Drafts, old: bytes | None, *, has_news: bool) -> tuple[Files, list[str]]:
+        """Whole if that fits, else abridged, with a note. Raises `StateTooLarge`."""
+        with suppress(StateTooLarge):
+            return self._export(drafts, old, has_news=has_news, abridge=False), []
+        note = (
+            f"{self.run.paths.state} leaves out the text of items settled over 30 days ago: with it, the file would "
+            f"be {past_the_limit(self._limit)}. The store keeps them whole."
+        )
+        return self._export(drafts, old, has_news=has_news, abridge=True), [note]
+
+    def _export(self, drafts: Drafts, old: bytes | None, *, has_news: bool, abridge: bool) -> Files:
+        """Nothing, if the old file will do."""
+        if (document := drafts.state(old, self._limit, abridge=abridge)) is None:
             return {self.run.paths.state: None}
         if not has_news and says_the_same(old, document):
             return {}

@@ -9,6 +9,7 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
+from feedback_sweep.model.abridging import abridged
 from feedback_sweep.model.cleaning import cleaned, lost_a_secret
 from feedback_sweep.model.clock import Clock
 from feedback_sweep.model.cursor import is_later
@@ -150,14 +151,14 @@ class StateStore:
         self._writer.write(groups)
         return downgraded
 
-    def export(self, limit: int = sys.maxsize) -> Record:
-        """Everything that the state file holds, apart from `last_run`.
+    def export(self, limit: int = sys.maxsize, *, abridge: bool = False) -> Record:
+        """Everything that the state file holds, apart from `last_run`. `abridge` cuts down the archive's items.
 
         It stops reading with `StateTooLarge` as soon as the file is sure to be over `limit` bytes.
         """
         items, size = {}, 0
-        for key, (_, record) in self._all_items():
-            items[key] = _exported(record)
+        for key, (shelf, record) in self._all_items():
+            items[key] = abridged(record) if abridge and shelf == _ARCHIVE else _exported(record)
             if (size := size + len(json.dumps(items[key], ensure_ascii=False))) > limit:
                 raise StateTooLarge
         return {
