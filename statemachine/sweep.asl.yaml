@@ -620,7 +620,18 @@ States:
         Next: NotWrappedUp
       - ErrorEquals: [States.ALL]
         Next: NotWrappedUp
-    Next: Notify
+    Next: CommitWaits?
+  CommitWaits?:
+    Type: Choice
+    Choices:
+      - Variable: $.commit_waits
+        IsPresent: true
+        Next: WaitToCommit
+    Default: Notify
+  WaitToCommit:
+    Type: Wait
+    SecondsPath: $.commit_waits[0]
+    Next: WrapUp
   NotWrappedUp:
     Type: Pass
     Parameters:

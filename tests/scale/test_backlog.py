@@ -1,12 +1,16 @@
 """A backlog, under allowances small enough for a test to use up. `soak/test_first_sweep.py` has the real ones."""
 
 import threading
+import time
 from contextlib import ExitStack
+
+import pytest
 
 from feedback_sweep.model import allowance
 from tests.support.backlog import Backlog
-from tests.support.builders import EMAIL, GITHUB, SLACK, mail
+from tests.support.builders import EMAIL, GITHUB, SLACK, answer, mail
 from tests.support.rate_limits import ALLOWANCES, HOUR, MINUTE, RateLimits
+from tests.support.simulated_time import SimulatedTime
 
 _PATIENCE = 30  # Only a failing test waits this long.
 
@@ -32,6 +36,31 @@ def test_a_backlog_obeys_every_wait_and_leaves_room_for_each_commit(stack, tmp_p
     assert any(note.startswith("gh: 2 acks left for the next run: the hour's") for note in first.notes)
     assert None not in (first.commit, second.commit)
     assert (limits.refusals.keys(), limits.too_early) == ({"Slack", "GitHub"}, [])
+
+
+@pytest.mark.parametrize(
+    ("refused", "seconds", "times", "waits"),
+    [("/git/blobs", 1, 1, 1), ("/git/refs/heads/main", 200, 1, 1), ("/git/blobs", 290, None, 2), ("/git/", 601, 1, 0)],
+)
+def test_a_commit_waits_for_a_rate_limit_up_to_ten_minutes(stack, refused, seconds, times, waits):
+    stack.configure(SLACK)
+    stack.post()
+    head, refusals, calls = stack.head(), [], []
+
+    def limit(call):
+        refusals.append(time.time())
+        return answer(403, {"Retry-After": str(seconds)}, message="You have exceeded a secondary rate limit")(call)
+
+    stack.github.intercept(lambda call: calls.append(time.time()), limit)
+    stack.github.intercept(lambda call: call.is_write and refused in call.name, limit, times=times)
+    with ExitStack() as cleanup:
+        SimulatedTime(stack, cleanup, 0.25)
+        report = stack.sweep()
+
+    has_committed = waits == times
+    assert (report.outcome, stack.head() != head) == ("completed" if has_committed else "partial", has_committed)
+    assert (stack.states_entered().count("WaitToCommit"), len(stack.runs), stack.table.lease()) == (waits, 1, None)
+    assert not [at for at in calls for refusal in refusals if refusal < at < refusal + seconds]
 
 
 def test_a_slow_source_holds_up_no_other_fetch_and_recordings_are_read_side_by_side(checkout):

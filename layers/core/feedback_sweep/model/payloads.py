@@ -108,6 +108,7 @@ class Reached(BaseModel):
     fetched: list[SourceResult] = []
     acknowledged: list[SourceResult] = []
     failure: Failure | None = None
+    commit_waits: list[int] = []  # the seconds of each wait for GitHub, the latest first
 
 
 class Ending(BaseModel):

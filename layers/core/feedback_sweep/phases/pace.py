@@ -10,11 +10,16 @@ from feedback_sweep.model.errors import RateLimited
 from feedback_sweep.model.facts import Position
 from feedback_sweep.model.media import OUT_OF_TIME
 from feedback_sweep.model.payloads import Branch, Step, Sweep
+from feedback_sweep.model.run import Run
 
 # Room for the slowest unit of work: a read, a write and a read-back, each at its timeout.
 _SAFETY_MARGIN = timedelta(seconds=90)
-# A round is nine history events. Three phases of 600 rounds stay inside Step Functions' 25,000.
+# A round is nine history events. Four phases of 600 rounds stay inside Step Functions' 25,000.
 _ROUNDS_PER_PHASE = 600
+# A commit is several writes, and starts again from the first, so it needs more than the one slot that a wait frees.
+_SHORTEST_COMMIT_WAIT = 60
+_COMMIT_WAITS_IN_ALL = timedelta(minutes=10)
+_COMMIT_WAITS_SHARE_OF_TTL = 0.25
 
 TimeLeft = Callable[[], timedelta]
 
@@ -59,3 +64,12 @@ class Resumable(Protocol):
 
     def work(self, pace: Pace) -> bool:
         """Whether it reached the end."""
+
+
+def wait_to_commit(run: Run, error: Exception, waited: list[int]) -> int | None:
+    """The seconds until the commit is worth trying again. None if it is the next run's."""
+    if not isinstance(error, RateLimited):
+        return None
+    seconds, ttl = max(error.seconds, _SHORTEST_COMMIT_WAIT), timedelta(minutes=run.config.sweep_lease_ttl_minutes)
+    allowed = min(_COMMIT_WAITS_IN_ALL, ttl * _COMMIT_WAITS_SHARE_OF_TTL)
+    return seconds if timedelta(seconds=sum(waited) + seconds) <= allowed else None

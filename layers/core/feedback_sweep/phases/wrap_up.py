@@ -11,10 +11,11 @@ from feedback_sweep.model.errors import (
     Unavailable,
 )
 from feedback_sweep.model.item import Item, Record
-from feedback_sweep.model.payloads import Ending, Failure
+from feedback_sweep.model.payloads import Ending, Failure, Reached
 from feedback_sweep.model.report import Report, count_by_source, report_on
 from feedback_sweep.model.run import Note, Outcome, Run, outcome_of
 from feedback_sweep.phases.drafts import Drafts
+from feedback_sweep.phases.pace import wait_to_commit
 from feedback_sweep.phases.publish import Publisher
 from feedback_sweep.ports import Home
 from feedback_sweep.storage.once import prune_once
@@ -29,12 +30,28 @@ _LEASE_LOST = Note(
 
 
 def wrap_up(ending: Ending, home: Home) -> Report:
-    return _WrapUp(ending, home).finish()
+    """Never waits: a commit that meets a rate limit is left to the next run."""
+    return _WrapUp(ending, home, may_wait=False).finish()
+
+
+def wrap_up_or_wait(ending: Ending, home: Home) -> Report | Reached:
+    """With `Reached`, nothing has ended: the state machine waits out a rate limit and comes again."""
+    try:
+        return _WrapUp(ending, home, may_wait=True).finish()
+    except _MustWait as wait:
+        return ending.reached.model_copy(update={"commit_waits": [wait.seconds, *ending.reached.commit_waits]})
+
+
+class _MustWait(Exception):
+    def __init__(self, seconds: int) -> None:
+        self.seconds = seconds
 
 
 class _WrapUp:
-    def __init__(self, ending: Ending, home: Home) -> None:
+    def __init__(self, ending: Ending, home: Home, *, may_wait: bool) -> None:
         self._home = home
+        self._may_wait = may_wait
+        self._waits = ending.reached.commit_waits
         self._execution = ending.execution
         self._run = ending.reached.run
         self._commit: str | None = None
@@ -81,6 +98,8 @@ class _WrapUp:
         except Locked as error:
             self._notes.append(Note(text=f"LOCKED: {error}.", outcome=Outcome.ABORTED_LOCKED))
         except (CommitRefused, Unavailable) as error:
+            if self._may_wait and (seconds := wait_to_commit(run, error, self._waits)):
+                raise _MustWait(seconds) from None
             text = f"The commit failed: {error}. Nothing is lost, and the next run commits again."
             self._notes.append(Note(text=text, outcome=Outcome.PARTIAL))
         except Exception as error:  # Nothing that goes wrong here may block the record or the release.
@@ -131,10 +150,11 @@ class _WrapUp:
         report = report_on(self._items, sources, self._execution.run_id, outcome_of(self._notes))
         report.skipped = self._skipped
         # If there are too many notes, those that explain the outcome are the ones to keep.
-        kept = sorted(self._notes, key=lambda note: note.outcome == Outcome.COMPLETED)[:_MAX_NOTES]
-        report.notes = [note.text[:_MAX_NOTE_LENGTH] for note in dict.fromkeys(self._notes) if note in kept]
-        if len(self._notes) > _MAX_NOTES:
-            report.notes.append(f"{len(self._notes) - _MAX_NOTES} more notes were left out.")
+        notes = list(dict.fromkeys(self._notes))
+        kept = sorted(notes, key=lambda note: note.outcome == Outcome.COMPLETED)[:_MAX_NOTES]
+        report.notes = [note.text[:_MAX_NOTE_LENGTH] for note in notes if note in kept]
+        if len(notes) > _MAX_NOTES:
+            report.notes.append(f"{len(notes) - _MAX_NOTES} more notes were left out.")
         if run is not None:
             report = report.about(run)
             report.commit = self._commit

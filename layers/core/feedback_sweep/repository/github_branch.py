@@ -6,7 +6,7 @@ from functools import cached_property
 from urllib.parse import quote
 
 from feedback_sweep.github_api import GitHubApi, GitHubRefused, Json
-from feedback_sweep.model.errors import BranchMoved, CommitRefused, ConfigError, Unavailable
+from feedback_sweep.model.errors import BranchMoved, CommitRefused, ConfigError, RateLimited, Unavailable
 from feedback_sweep.ports import Committed
 from feedback_sweep.repository.github_files import Snapshot
 
@@ -74,6 +74,8 @@ class GitHubBranch:
                 self._api.send("POST", "/git/refs", {"ref": f"refs/heads/{self.name}", "sha": sha})
             else:
                 self._api.send("PATCH", f"/git/refs/heads/{quote(self.name)}", {"sha": sha, "force": False})
+        except RateLimited:
+            raise
         except Unavailable as error:
             # The branch says what happened: our update landed unheard, someone else's did, or it was refused.
             now = self._look_up()
