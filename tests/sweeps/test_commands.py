@@ -5,7 +5,7 @@ import pytest
 
 from feedback_sweep.model.errors import CommandRefused
 from feedback_sweep.operating.status import status_of
-from tests.support.builders import CHANNEL, GITHUB, SLACK, STATE, answer, named
+from tests.support.builders import CHANNEL, GITHUB, SLACK, STATE, answer, named, slack_error
 
 
 def test_commands_wait_in_the_inbox_and_the_next_run_carries_them_out(world, clock):
@@ -64,6 +64,37 @@ def test_a_reopened_item_loses_its_close_out_mark_and_only_a_new_fix_closes_it(w
     second, _ = world.merge("Sweep-Item: R1")
     world.sweep()
     assert (world.items[f"slack:{ts}"]["fix_ref"], world.reactions(ts)) == (f"#{second}", {"eyes", "white_check_mark"})
+
+
+def test_a_reopened_item_loses_the_mark_that_it_was_given_whatever_became_of_the_config(checkout):
+    checkout.configure(SLACK, GITHUB)
+    ts = checkout.post()
+    checkout.sweep()
+    checkout.merge("Sweep-Item: R1")
+    checkout.sweep()
+
+    checkout.command("reopen", "R1")
+    checkout.configure(GITHUB)
+    checkout.sweep()
+    assert checkout.reactions(ts) == {"eyes", "white_check_mark"}
+
+    checkout.configure(SLACK | {"closeout_action": "tada"}, GITHUB)
+    checkout.slack.intercept(named("reactions.remove"), slack_error("missing_scope"))
+    assert any("keeps its close-out mark" in note for note in checkout.sweep().notes)
+    checkout.sweep()
+    assert (list(checkout.requirements), checkout.reactions(ts)) == (["R1"], {"eyes"})
+
+
+def test_a_snooze_that_ended_while_it_was_queued_keeps_nothing_out_of_the_plan(checkout, clock):
+    checkout.configure(SLACK)
+    checkout.post()
+    checkout.sweep()
+    checkout.command("snooze", "R1", "1d")
+    clock.shift(timedelta(days=2))
+
+    checkout.sweep()
+
+    assert (list(checkout.requirements), "Snoozed" in checkout.plan) == (["R1"], False)
 
 
 def test_forgotten_content_is_nowhere_in_the_store_and_never_comes_back(world):

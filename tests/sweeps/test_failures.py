@@ -12,6 +12,7 @@ from feedback_sweep.model.errors import StateUnwritable
 from feedback_sweep.model.lease import Lease
 from feedback_sweep.render.summary import render_summary
 from tests.support.builders import (
+    CHANNEL,
     EMAIL,
     GITHUB,
     PLAN,
@@ -217,7 +218,7 @@ def test_a_handler_that_throws_ends_in_wrap_up_and_leaks_no_message(stack, phase
 
     assert (report.outcome, stack.table.lease()) == ("failed", None)
     assert any(note.startswith("The run failed: KeyError at ") for note in report.notes)
-    assert stack.states_entered()[-4:] == ["WrapUp", "Notify", "Failed?", "Failed"]
+    assert stack.states_entered()[-5:] == ["WrapUp", "CommitWaits?", "Notify", "Failed?", "Failed"]
     assert (b"**R1**" in (stack.read(PLAN) or b"")) == (phase == "Verify")
     assert "MARKER" not in str(stack.history())
     assert [run["outcome"] for run in stack.runs] == ["failed"]
@@ -294,6 +295,23 @@ def test_a_rate_limit_is_waited_out_by_the_state_machine(stack):
 
     assert {"WaitToFetch", "WaitToAcknowledge", "WaitToVerify"} <= set(stack.states_entered())
     assert (stack.reactions(ts), stack.repo.labels(number)) == ({"eyes"}, ["ack"])
+
+
+def test_a_close_out_that_landed_unrecorded_is_taken_back_if_its_claim_is_withdrawn(checkout):
+    checkout.configure(SLACK)
+    ts, (number, _) = checkout.post(), checkout.merge()
+    checkout.sweep()
+    claim = checkout.post(f"Fixed in #{number}", TEAMMATE, thread_ts=ts)
+    checkout.slack.intercept(named("reactions.add"), answer(502), after=True)
+    checkout.slack.intercept(lambda _: "white_check_mark" in checkout.reactions(ts), answer(503), times=None)
+    assert (checkout.sweep().outcome, checkout.reactions(ts)) == ("partial", {"eyes", "white_check_mark"})
+
+    checkout.slack.heal()
+    checkout.slack.delete(CHANNEL, claim)
+    checkout.sweep()
+
+    assert (list(checkout.requirements), checkout.reactions(ts)) == (["R1"], {"eyes"})
+    checkout.assert_idle()
 
 
 def test_a_wait_that_would_outlast_the_run_is_left_to_the_next(stack):

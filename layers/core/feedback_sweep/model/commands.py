@@ -34,12 +34,15 @@ class Command(BaseModel, frozen=True):
 
 
 def patch_for(command: Command, item: Item, run_id: str, closeout_mark: str | None = None) -> Record:
-    """Raises `CommandRefused` if the item is not in a state to take the command."""
+    """Raises `CommandRefused` if the item is not in a state to take the command.
+
+    `closeout_mark` is the source's, for an item that does not say which it was given.
+    """
     if item.is_foreign and command.verb != "forget":
         raise CommandRefused(f"{item.label} has another tool's status, so it is that tool's to move")
     facts = _RULES[command.verb](command, item, run_id)
     if item.closeout == "done" and facts.get("closeout", "done") is None:
-        facts["mark_to_remove"] = closeout_mark
+        facts["mark_to_remove"] = item.closeout_mark or closeout_mark
     return item.patch(**facts)
 
 

@@ -175,6 +175,7 @@ class Item(BaseModel, coerce_numbers_to_str=True):
     verified_merge_sha: str | None = None
     verified_at: str | None = None
     closeout: Literal["done", "skipped", "refused"] | None = None
+    closeout_mark: str | None = None  # stored before it is sent, since it may land unrecorded
     closeout_failure: MarkFailure | None = None
     reply_after_close: Reply | None = None
     gone: str | None = None
@@ -271,6 +272,11 @@ class Item(BaseModel, coerce_numbers_to_str=True):
     @property
     def standing_claims(self) -> list[Claim]:
         return [claim for claim in self.claims if claim.standing]
+
+    @property
+    def stale_mark(self) -> str | None:
+        """The close-out mark that it may carry, though it is open and nothing claims to fix it any more."""
+        return self.mark_to_remove or (self.closeout_mark if self.is_open and not self.standing_claims else None)
 
     @property
     def holds_cursor(self) -> bool:

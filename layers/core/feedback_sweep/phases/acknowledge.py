@@ -9,7 +9,7 @@ from feedback_sweep.model.item import MAX_MARK_FAILURES, Ack, Item, Record, sett
 from feedback_sweep.model.media import OUT_OF_TIME
 from feedback_sweep.model.payloads import Branch, Step
 from feedback_sweep.model.run import Note, Outcome
-from feedback_sweep.phases.marking import failure_after, journaled, mark
+from feedback_sweep.phases.marking import failure_after, is_about_the_item, journaled, mark
 from feedback_sweep.phases.pace import Pace, TimeLeft
 from feedback_sweep.ports import Home, Source
 from feedback_sweep.render.words import plural
@@ -80,7 +80,7 @@ class _Acknowledger:
         except ItemGone as gone:
             patch = item.patch(gone=str(gone), **settled(self._home.clock(), self._run_id))
         except (MarkRefused, Unavailable) as error:
-            if not _is_about_the_item(error):
+            if not is_about_the_item(error):
                 self._failures.append(error)
             self._defer([item], error)
             return
@@ -98,7 +98,7 @@ class _Acknowledger:
             failure = failure_after(item.ack_failure, error, self._mark, self._run_id)
             exhausted = failure.runs >= MAX_MARK_FAILURES
             # A fault of the whole source can be mended, so its items are tried for as long as they are open.
-            ack = Ack.REFUSED if exhausted and _is_about_the_item(error) else Ack.FAILED
+            ack = Ack.REFUSED if exhausted and is_about_the_item(error) else Ack.FAILED
             patches[item.key] = item.patch(ack=ack, ack_failure=failure)
             if exhausted:
                 self._frontier.release(item.key)
@@ -118,7 +118,3 @@ class _Acknowledger:
     def _leave(self, left: int, why: str) -> None:
         text = f"{self._config.id}: {plural(left, 'ack')} left for the next run: {why}."
         self._home.log.note(Note(text=text, outcome=Outcome.PARTIAL))
-
-
-def _is_about_the_item(error: Exception) -> bool:
-    return isinstance(error, MarkRefused) and error.scope == "item"

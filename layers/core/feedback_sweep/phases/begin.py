@@ -68,9 +68,9 @@ def begin(start: Start, home: Home) -> Sweep | Stopped:
 
 def _take_in_peoples_changes(run: Run, home: Home) -> None:
     home.journal.adopt_setup()
-    if run.errand == "sweep":
-        bring_back(run, home)
     empty_inbox(run, home)
+    if run.errand == "sweep":
+        bring_back(run, home)  # After the inbox, where a snooze may have waited until it was over.
 
 
 def _locked(run: Run, lease: Lease | None) -> Stopped:

@@ -1,7 +1,8 @@
 """Puts one mark on one item, or takes it off, and believes it only when it can be read back."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cache
 
 from feedback_sweep.model.config import SourceConfig
 from feedback_sweep.model.errors import ItemGone, MarkRefused, RateLimited, Unavailable
@@ -9,6 +10,15 @@ from feedback_sweep.model.item import MAX_MARK_FAILURES, Item, MarkFailure
 from feedback_sweep.model.journal import MarkMade, Role
 from feedback_sweep.ports import Home, Source
 from feedback_sweep.storage.lease import Rows, Writer
+
+SourceOpener = Callable[[SourceConfig], Source]
+
+
+@contextmanager
+def sources_on_demand(home: Home) -> Iterator[SourceOpener]:
+    """Each source is connected to when it is first needed, and once."""
+    with ExitStack() as connections:
+        yield cache(lambda config: connections.enter_context(home.open_source(config)))
 
 
 def mark(
@@ -55,6 +65,11 @@ def unmark(source: Source, item: Item, name: str, writer: Writer) -> None:
     source.remove_mark(item, name)
     if source.has_mark(item, name):
         raise MarkRefused(f"the mark {name!r} is still there after its removal", scope="source")
+
+
+def is_about_the_item(error: Exception) -> bool:
+    """As against a fault of the whole source."""
+    return isinstance(error, ItemGone) or (isinstance(error, MarkRefused) and error.scope == "item")
 
 
 def failure_after(earlier: MarkFailure | None, error: Exception, name: str, run_id: str) -> MarkFailure:

@@ -1,8 +1,6 @@
 """Rollback: takes back one run's marks, closes, new items and commands. Wrap-up then commits what is left."""
 
 from collections import Counter, defaultdict
-from contextlib import ExitStack
-from functools import cache
 
 from feedback_sweep.model.config import SourceConfig
 from feedback_sweep.model.errors import ConfigError, ItemGone, MarkRefused, RateLimited, Unavailable
@@ -11,11 +9,11 @@ from feedback_sweep.model.item import Item
 from feedback_sweep.model.journal import Ledger, MarkMade, undo_change, undo_sweep, undone
 from feedback_sweep.model.payloads import Sweep
 from feedback_sweep.model.run import Note, Outcome
-from feedback_sweep.phases.marking import unmark
+from feedback_sweep.phases.marking import SourceOpener, sources_on_demand, unmark
 from feedback_sweep.phases.pace import Pace, TimeLeft
 from feedback_sweep.phases.patches import store_patches
 from feedback_sweep.phases.shared_lease import secure
-from feedback_sweep.ports import Home, Source
+from feedback_sweep.ports import Home
 from feedback_sweep.render.words import plural, some_of
 
 _SHARE_OF_RUN = 1.0
@@ -25,15 +23,15 @@ _AGAIN = "Run the rollback again for the rest."
 def roll_back(sweep: Sweep, home: Home, time_left: TimeLeft) -> Sweep:
     pace = Pace.of(sweep, _SHARE_OF_RUN, home.clock, time_left)
     secure(sweep.run, home, sweep.execution)
-    with ExitStack() as connections:
-        step, why = pace.one_round(_Rollback(sweep, home, connections))
+    with sources_on_demand(home) as source_of:
+        step, why = pace.one_round(_Rollback(sweep, home, source_of))
     if why:
         home.log.note(Note(text=f"The rollback is unfinished: {why}. {_AGAIN}", outcome=Outcome.PARTIAL))
     return sweep.model_copy(update={"step": step})
 
 
 class _Rollback:
-    def __init__(self, sweep: Sweep, home: Home, connections: ExitStack) -> None:
+    def __init__(self, sweep: Sweep, home: Home, source_of: SourceOpener) -> None:
         self._home = home
         self._configs = sweep.run.config.sources
         self._by = sweep.execution.run_id
@@ -42,12 +40,7 @@ class _Rollback:
             raise ConfigError(f"run {self._journal.run_id} wrote nothing, or its journal has expired")
         self._ledger: Ledger = ledger
         self.resume: Position = {"after": "", "removed": 0} | sweep.step.resume
-
-        @cache
-        def source(config: SourceConfig) -> Source:
-            return connections.enter_context(home.open_source(config))
-
-        self._source = source
+        self._source_of = source_of
 
     def work(self, pace: Pace) -> bool:
         """Whether it reached the end."""
@@ -83,7 +76,7 @@ class _Rollback:
             self._note(f"Not reversed: the marks in {item.source}, which is no longer approved for writes.")
             return False
         try:
-            unmark(self._source(config), item, made.mark, self._home.writer)
+            unmark(self._source_of(config), item, made.mark, self._home.writer)
         except RateLimited:
             raise
         except ItemGone:
@@ -110,7 +103,9 @@ class _Rollback:
     def _undo_commands(self) -> None:
         for change in reversed(self._journal.changes()):
             item = self._home.store.find([change.item])[change.item]
-            if change.verb == "retry" or (facts := undo_change(change, item)) is None:
+            if change.verb == "retry":
+                self._note(f"Not reversed: retry {item.label}, since what it read is kept.")
+            elif (facts := undo_change(change, item)) is None:
                 self._note(f"Not reversed: {change.verb} {item.label}, which later work has built on.")
             else:
                 self._home.store.upsert(item.source, {item.key: undone(item, facts, self._home.clock())})

@@ -1,6 +1,5 @@
 """Verify: proves claimed fixes merged, and closes their items out."""
 
-from contextlib import ExitStack
 from functools import cache
 
 from feedback_sweep.model.clock import format_time
@@ -9,42 +8,42 @@ from feedback_sweep.model.item import MAX_MARK_FAILURES, Item, Record, settled
 from feedback_sweep.model.payloads import Sweep
 from feedback_sweep.model.proof import Verdict, prove
 from feedback_sweep.model.run import Note, Outcome
-from feedback_sweep.phases.marking import failure_after, journaled, mark, unmark
+from feedback_sweep.phases.marking import (
+    SourceOpener,
+    failure_after,
+    is_about_the_item,
+    journaled,
+    mark,
+    sources_on_demand,
+    unmark,
+)
 from feedback_sweep.phases.merge_claims import record_merge_claims
 from feedback_sweep.phases.pace import Pace, TimeLeft
 from feedback_sweep.phases.shared_lease import secure
-from feedback_sweep.ports import Home, Source
+from feedback_sweep.ports import Home
 
 _SHARE_OF_RUN = 1.0
 
 
 def verify(sweep: Sweep, home: Home, time_left: TimeLeft) -> Sweep:
     pace = Pace.of(sweep, _SHARE_OF_RUN, home.clock, time_left)
-    with ExitStack() as connections:
-        step, why = pace.one_round(_Verifier(sweep, home, connections))
+    with sources_on_demand(home) as source_of:
+        step, why = pace.one_round(_Verifier(sweep, home, source_of))
     if why:
         home.log.note(Note(text=f"Some fixes are left for the next run to verify: {why}.", outcome=Outcome.PARTIAL))
     return sweep.model_copy(update={"step": step})
 
 
 class _Verifier:
-    def __init__(self, sweep: Sweep, home: Home, connections: ExitStack) -> None:
+    def __init__(self, sweep: Sweep, home: Home, source_of: SourceOpener) -> None:
         self._sweep = sweep
         self._home = home
         self._run_id = sweep.execution.run_id
         self._configs = sweep.run.config.sources
         self._skipped = {fetched.source for fetched in sweep.fetched if fetched.reach == "skipped"}
         self.resume = dict(sweep.step.resume)
-
-        @cache
-        def source(source_id: str) -> Source:
-            return connections.enter_context(home.open_source(self._configs[source_id]))
-
-        @cache
-        def verdict(ref: str) -> Verdict:
-            return prove(ref, home.repository, sweep.run.paths.are_all_ours)
-
-        self._source, self._verdict = source, verdict
+        self._source_of = source_of
+        self._verdict = cache(lambda ref: prove(ref, home.repository, sweep.run.paths.are_all_ours))
 
     def work(self, pace: Pace) -> bool:
         """Whether it reached the end."""
@@ -64,24 +63,25 @@ class _Verifier:
                 self._home.store.upsert(item.source, {item.key: patch})
             self.resume["after"] = item.key
         for item in open_items:
-            if item.mark_to_remove:
+            if item.stale_mark:
                 self._remove_stale_mark(self._home.store.find([item.key])[item.key])
         return True
 
     def _remove_stale_mark(self, item: Item) -> None:
-        """A reopened item must not go on telling its reporter that it is fixed."""
-        is_writable = self._configs[item.source].approved and item.source not in self._skipped
-        if not (item.mark_to_remove and is_writable and self._may_write_to(item)):
+        """An item that was reopened, or lost its claim, must not go on telling its reporter that it is fixed."""
+        config = self._configs[item.source]
+        is_writable = config.approved and item.source not in self._skipped
+        if not (item.stale_mark and is_writable and self._may_write_to(item)):
             return
         try:
-            unmark(self._source(item.source), item, item.mark_to_remove, self._home.writer)
+            unmark(self._source_of(config), item, item.stale_mark, self._home.writer)
         except RateLimited:
             raise
         except (ItemGone, MarkRefused, Unavailable) as error:
             self._home.log.note(Note(text=f"{item.label} was reopened, but keeps its close-out mark: {error}."))
-            if isinstance(error, Unavailable):
-                return  # The next run tries again.
-        self._home.store.upsert(item.source, {item.key: item.patch(mark_to_remove=None)})
+            if not is_about_the_item(error):
+                return  # It can be mended, so the next run tries again.
+        self._home.store.upsert(item.source, {item.key: item.patch(mark_to_remove=None, closeout_mark=None)})
 
     def _may_write_to(self, item: Item) -> bool:
         """Taking a shared branch brings in the others' work. An item that it changed is left to the next run."""
@@ -138,9 +138,11 @@ class _Verifier:
             return item.patch(**closed, closeout="skipped", closeout_failure=None)
         if item.source in self._skipped or not self._may_write_to(item):
             return {}
+        if intent := item.patch(closeout_mark=config.closeout_action):
+            self._home.store.upsert(item.source, {item.key: intent})
         try:
             with journaled(self._home, config, item, "closeout") as entry:
-                source, writer = self._source(item.source), self._home.writer
+                source, writer = self._source_of(config), self._home.writer
                 mark(source, item, config.closeout_action, writer, may_be_marked=True, entry=entry)
         except RateLimited:
             raise
@@ -149,7 +151,7 @@ class _Verifier:
         except (MarkRefused, Unavailable) as error:
             self._home.log.note(Note(text=f"{item.source}: a close-out failed: {error}.", outcome=Outcome.PARTIAL))
             failure = failure_after(item.closeout_failure, error, config.closeout_action, self._run_id)
-            if failure.runs >= MAX_MARK_FAILURES and isinstance(error, MarkRefused) and error.scope == "item":
+            if failure.runs >= MAX_MARK_FAILURES and is_about_the_item(error):
                 # This item will never take the mark, and its fix is proven, so it leaves the plan.
                 return item.patch(**closed, closeout="refused", closeout_failure=failure)
             return item.patch(claims=claims, closeout_failure=failure)
