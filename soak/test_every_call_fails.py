@@ -1,4 +1,4 @@
-"""Fails every outside call of one sweep in turn. FAULTS, a regular expression, picks cases by name."""
+"""Fails every outside call of a run in turn. FAULTS, a regular expression, picks cases by name."""
 
 import os
 import re
@@ -6,14 +6,15 @@ from collections import Counter
 
 import pytest
 
-from tests.faults.trial import cases, on_trial
+from tests.faults.attended_trials import QuestionsTrial, RollbackTrial
+from tests.faults.trial import Trial, cases, on_trial
 
 pytestmark = pytest.mark.usefixtures("embedding_model")
 
 
-@pytest.fixture
-def trial(world, clock):
-    with on_trial(world, clock) as started:
+@pytest.fixture(params=[Trial, QuestionsTrial, RollbackTrial], ids=["unattended", "questions", "rollback"])
+def trial(world, clock, request):
+    with on_trial(world, clock, request.param) as started:
         yield started
 
 
@@ -24,9 +25,7 @@ def _urgency(case):
 
 
 def test_whichever_call_fails_the_result_is_the_same(trial):
-    is_checkout = hasattr(trial.world, "root")
-    # The sources' adapters are the same in both homes.
-    matrix = cases(call for call in trial.made if not is_checkout or call.service in ("git", "sqlite"))
+    matrix = cases(filter(trial.disturbs, trial.made))
     outcomes, failures = Counter(), []
     for call, when in sorted(matrix, key=_urgency):
         if re.search(os.environ.get("FAULTS", ""), name := f"{call}.{when}"):

@@ -23,8 +23,8 @@ When = Literal["before", "after"]
 _AWS = ("dynamodb", "s3", "secretsmanager")
 _SQLITE = ("get", "scan", "write", "write_unfenced", "write_once", "swap_lease", "drop_lease", "scrub")
 _WRITES = re.compile(
-    r"Put|Update|Delete|Transact|write|swap_|drop_|scrub|POST /(?!graphql)|PATCH|reactions\.add|chat\.|UID STORE"
-    r"|add$|commit$|fetch$|symbolic-ref$"
+    r"Put|Update|Delete|Transact|write|swap_|drop_|scrub|POST /(?!graphql)|PATCH|DELETE|chat\.|UID STORE"
+    r"|reactions\.(add|remove)|add$|commit$|fetch$|symbolic-ref$"
 )
 
 
@@ -148,7 +148,8 @@ class Calls:
                 client.meta.service_model.service_name,
                 partial(make_api_call, client, operation, request),
             )
-            if service not in _AWS:
+            # The main thread is the test's, in which a person answers questions.
+            if service not in _AWS or threading.current_thread() is threading.main_thread():
                 return perform()
             refusal = ClientError({"Error": {"Code": "InternalServerError"}}, operation)
             return self._make(service, operation, perform, _raises(refusal), _raises(ReadTimeoutError(endpoint_url="")))

@@ -1,4 +1,4 @@
-"""A small world whose next sweep has work for every phase."""
+"""Small worlds whose next runs, between them, have work for every phase."""
 
 from tests.support.builders import CUSTOMER, EMAIL, GITHUB, PLAN, SLACK, mail
 
@@ -24,8 +24,7 @@ def set_the_scene(world, clock):
     assert world.sweep().outcome == "completed"
 
     clock.shift(2)
-    start = "<!-- human-notes:start -->\n"
-    world.commit({PLAN: world.plan.replace(start, f"{start}{NOTE}\n")})
+    _write_the_note(world)
     _, fix = world.merge("Sweep-Item: R1")
     world.post("It is slow on my phone too", CUSTOMER, thread_ts=slow)
     world.command("decide", f"slack:{slow}", "feature")
@@ -37,3 +36,45 @@ def set_the_scene(world, clock):
     world.mailbox.deliver(mail("Wrong VAT", "The VAT on my receipt is wrong: 25% and not 20%.", id="vat@example.org"))
     clock.shift(2)
     return fix
+
+
+def raise_two_questions(world, clock):
+    """A batch past the cap, and a stranger's word that a merged change fixes an issue. Returns that commit."""
+    world.slack.add_channel(NEWS)
+    world.configure(SLACK, GITHUB, sweep_ack_cap=1, sweep_notify_channel=NEWS)
+    issue = world.repo.open_issue("Totals are wrong")
+    assert world.sweep().outcome == "completed"
+
+    clock.shift(2)
+    _write_the_note(world)
+    number, fix = world.merge()
+    world.repo.comment(issue, f"Fixed in #{number}")
+    world.post("Export fails")
+    world.post("Search is slow")
+    clock.shift(2)
+    return fix
+
+
+def make_a_run_to_regret(world, clock):
+    """It closed an item, dismissed another, and marked a new one in each source. Returns its report, and the fix."""
+    world.slack.add_channel(NEWS)
+    world.configure(SLACK, GITHUB, EMAIL, sweep_notify_channel=NEWS)
+    world.post("Export fails")
+    world.post("Make it blue")
+    assert world.sweep().outcome == "completed"
+
+    clock.shift(2)
+    _write_the_note(world)
+    _, fix = world.merge("Sweep-Item: R1")
+    world.command("dismiss", "R2")
+    world.post("Search is slow")
+    world.repo.open_issue("Totals are wrong")
+    world.mailbox.deliver(mail())
+    report = world.sweep()
+    clock.shift(2)
+    return report, fix
+
+
+def _write_the_note(world):
+    start = "<!-- human-notes:start -->\n"
+    world.commit({PLAN: world.plan.replace(start, f"{start}{NOTE}\n")})

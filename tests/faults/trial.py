@@ -26,15 +26,18 @@ _LOGS = ("run#", "note#", "once#", "notify#", "journal#", "wrote#", "streak")
 
 
 @contextmanager
-def on_trial(world, clock):
+def on_trial(world, clock, kind=None):
     with ExitStack() as cleanup:
-        yield Trial(world, clock, cleanup)
+        yield (kind or Trial)(world, clock, cleanup)
 
 
 class Trial:
+    """Of an unattended sweep."""
+
     def __init__(self, world, clock, cleanup):
         self.world, self._clock = world, clock
-        self._fix = set_the_scene(world, clock)
+        self._fix = self._set_the_scene()
+        self._earlier_posts = len(self._posts())
         self._began = re.sub(r"\D", "", format_time(utc_now()))
         self.calls = Calls(world, cleanup)
         self.start = Snapshot(world, clock, self.calls.marks)
@@ -45,20 +48,30 @@ class Trial:
             world.wrap_handler(function, partial(self._invoke, function.removesuffix("Function")))
 
         with self.calls.watched() as self.made:
-            self.undisturbed = world.sweep()
+            self.undisturbed = self._run()
         self._is_recording = False
         self.expected, self.expected_marks = self._result(), dict(self.calls.marks)
+        self._after_one_run = self.expected, len(self._posts())
         self._cursors = {key: (item["source"], item["cursor"]) for key, item in world.items.items()}
+
+    def _set_the_scene(self):
+        return set_the_scene(self.world, self._clock)
+
+    def _run(self):
+        return self.world.sweep()
+
+    def disturbs(self, call):
+        """The sources' adapters are the same in both homes."""
+        return not hasattr(self.world, "root") or call.service in ("git", "sqlite")
 
     def fail(self, call, when):
         with self._from(call.function), self.calls.watched(lambda *met: met == (call, when)) as made:
-            report = self.world.sweep()
+            report = self._run()
         assert call in made, "the sweep never made this call"
         self.check()
         return report
 
     def repeat_every_event(self):
-
         def twice(handler, event, context):
             handler(json.loads(json.dumps(event)), context)
             return handler(event, context)
@@ -69,11 +82,11 @@ class Trial:
         for function in once:
             self.world.wrap_handler(function, twice)
         try:
-            report = self.world.sweep()
+            report = self._run()
         finally:
             registered.update(once)
         assert (report.outcome, report.counts) == ("completed", self.undisturbed.counts)
-        assert (self._result(), len(self._posts())) == (self.expected, 2)
+        assert (self._result(), len(self._posts())) == self._after_one_run
         self.check()
 
     # A case runs only from the phase that it disturbs. Earlier phases answer as they did in the undisturbed sweep.
@@ -109,17 +122,20 @@ class Trial:
                 break
             passed.append(state)
             writes, head = self.calls.marks.total(), self.world.head()
-            report = self.world.sweep()
+            report = self._run()
             assert report.outcome == "completed", report.notes
             if (self.calls.marks.total(), self.world.head()) == (writes, head):
                 self._safe_state(sweeps + 1)
-                result = self._result()
-                for part, expected in self.expected.items():
-                    assert result[part] == expected, f"{part} differs: {_difference(result[part], expected)}"
+                self._assert_as_undisturbed()
                 break
         else:
             raise AssertionError("the sweeps never became quiet")
         self._recovered.update(passed)
+
+    def _assert_as_undisturbed(self):
+        result = self._result()
+        for part, expected in self.expected.items():
+            assert result[part] == expected, f"{part} differs: {_difference(result[part], expected)}"
 
     def _safe_state(self, sweeps):
         """Asserts what must hold between any two sweeps. Returns all that decides what later ones do."""
@@ -135,7 +151,7 @@ class Trial:
             if item["status"] == "closed":
                 assert (item["verified_merge_sha"], self.expected["items"][key]["status"]) == (self._fix, "closed")
         assert f"<!-- human-notes:start -->\n{NOTE}\n" in plan
-        assert len(self._posts()) <= 1 + sweeps, "a run was announced twice"
+        assert len(self._posts()) <= self._earlier_posts + sweeps, "a run was announced twice"
 
         known = rows.pop("memo#state-file-digest")["value"] == hashlib.sha256(state_file).hexdigest()
         exported = yaml.load(state_file, yaml.CSafeLoader) | {"last_run": None}

@@ -5,7 +5,7 @@ import pytest
 
 from feedback_sweep.model.errors import CommandRefused
 from tests.support.builders import EMAIL, GITHUB, SLACK, STATE, mail
-from tests.sweeps.test_questions import AT_A_TERMINAL, Person
+from tests.support.person import AT_A_TERMINAL, Person
 
 pytestmark = pytest.mark.usefixtures("embedding_model")
 
