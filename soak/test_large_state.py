@@ -5,6 +5,7 @@ import os
 import resource
 import subprocess
 import sys
+import uuid
 
 import pytest
 import yaml
@@ -65,7 +66,7 @@ class Stack:
         writer.release()
 
     def begin_and_wrap_up(self):
-        execution = {"id": "large", "started_at": format_time(utc_now())}
+        execution = {"id": uuid.uuid4().hex, "started_at": format_time(utc_now())}
         reached = self._invoke("begin", {"execution": execution, "input": {}})
         return self._invoke("wrap_up", {"execution": execution, "reached": reached})
 
@@ -88,15 +89,23 @@ def large(services, tmp_path):
     return Stack(services, tmp_path)
 
 
-def test_100_000_items_are_too_many_for_the_file_but_the_plan_is_committed(large):
+def test_100_000_items_are_exported_and_can_be_imported_again(large):
     large.store(100_000)
 
     report = large.begin_and_wrap_up()
 
-    assert (report["outcome"], large.repo.changed_files(report["commit"])) == ("partial", [PLAN])
-    assert any("over the limit of 30 MB" in note for note in report["notes"])
+    content = large.repo.read(STATE)
+    print(f"\n100,000 items are {len(content):,} bytes")
+    assert (report["outcome"], sorted(large.repo.changed_files(report["commit"]))) == ("completed", [STATE, PLAN])
+    assert (content.count(b'\n  "slack:'), content.count(b"\n    body: ")) == (100_000, OPEN_ITEMS)
+    assert len(content) <= IN_A_STACK
     assert large.repo.read(PLAN).count(b"state `") == OPEN_ITEMS
-    assert sum(1 for shelf in ("watched#", "archive#") for _ in large.table.scan(shelf)) == 100_000
+
+    print("\nAfter an edit by hand:")
+    large.repo.commit({STATE: content.replace(b'"in_plan"', b'"dismissed"', 1)}, "Dismiss one")
+    assert large.begin_and_wrap_up()["outcome"] == "completed"
+    assert large.repo.read(PLAN).count(b"state `") == OPEN_ITEMS - 1
+    assert sum("body" in row for _, row in large.table.scan("archive#")) == 100_000 - OPEN_ITEMS + 1
 
 
 def test_a_file_at_the_limit_is_imported_and_exported(large):

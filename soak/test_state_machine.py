@@ -11,11 +11,10 @@ MOST_SEEDS = 40
 MUST_HAPPEN = ("takeovers", "rivals locked out", "full disks", "people wrote mid-run", "reports closed")
 
 
-def test_the_invariants_hold_over_ten_thousand_steps(engine, subtests):
+def test_the_invariants_hold_over_ten_thousand_steps(engine):
     tally = Counter()
     for seed in range(FIRST_SEED, FIRST_SEED + MOST_SEEDS):
-        with subtests.test(seed=seed):
-            explore(engine, tally, seeded=seed, examples=4, steps=200)
+        explore(engine, tally, seeded=seed, examples=4, steps=200)
         print(f"After seed {seed}: {steps_in(tally):,} steps, {steps_in(tally, 'sweep'):,} of them sweeps", flush=True)
         if steps_in(tally) >= STEPS:
             break

@@ -31,6 +31,7 @@ def say(text: str) -> None:
 def show_phase(function: str, event: Any) -> None:
     if function not in _PHASES:
         return
-    step = event.get("step") or {}
-    waited = f" again, after waiting {step['wait_seconds']} s for a rate limit" if step.get("wait_seconds") else ""
+    commit_waits = event.get("reached", {}).get("commit_waits") or [0]
+    seconds = (event.get("step") or {}).get("wait_seconds") or commit_waits[0]
+    waited = f" again, after waiting {seconds} s for a rate limit" if seconds else ""
     say(_PHASES[function].format(source=event.get("source"), item=event.get("job", {}).get("item")) + waited)

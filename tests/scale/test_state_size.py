@@ -7,7 +7,9 @@ import pytest
 
 from feedback_sweep.homes.checkout import checkout_table
 from feedback_sweep.model import state_size
+from feedback_sweep.model.abridging import abridged
 from feedback_sweep.model.errors import CorruptState
+from feedback_sweep.model.merge import merge_item_copy
 from feedback_sweep.render.state_file import parse_state, render_state
 from tests.support.builders import GITHUB, PLAN, SLACK, STATE
 
@@ -67,6 +69,17 @@ def test_a_file_with_no_room_for_old_text_is_abridged_and_a_fresh_clone_carries_
     assert (checkout.sweep().outcome, checkout.services.writes) == ("completed", writes)
     statuses = [checkout.items[key]["status"] for key in (f"slack:{fixed}", f"slack:{dull}", f"gh:acme/app#{issue}")]
     assert (statuses, list(checkout.requirements)) == (["closed", "dismissed", "closed"], ["R4"])
+
+
+@pytest.mark.parametrize("erased", [{}, {"sensitive": True}])
+def test_an_abridged_item_that_another_home_reopened_takes_no_text_from_ours_and_restores_none(erased):
+    whole = {"status": "dismissed", "revision": 4, "url": "mid:a", "locator": "1:7", "body": "Wrong VAT"}
+    reopened = abridged(whole) | {"status": "in_plan", "undone_at": "2026-01-05T10:00:00Z"} | erased
+
+    merged = merge_item_copy("mail:a", whole, reopened)
+
+    assert (merged["status"], merged["url"], merged["locator"]) == ("in_plan", "mid:a", "1:7")
+    assert merged.get("body") == (None if erased else "Wrong VAT")
 
 
 def test_past_the_limit_the_plan_is_still_committed_and_the_export_stays_owed(stack, monkeypatch):

@@ -314,6 +314,21 @@ def test_a_close_out_that_landed_unrecorded_is_taken_back_if_its_claim_is_withdr
     checkout.assert_idle()
 
 
+def test_after_a_refused_close_out_a_label_that_a_person_adds_is_theirs(checkout):
+    checkout.configure(GITHUB)
+    issue = checkout.repo.open_issue("Wrong total")
+    checkout.sweep()
+    checkout.merge("Sweep-Item: R1")
+    checkout.github.intercept(is_write, answer(403, message="Resource not accessible by integration"))
+    assert checkout.sweep().outcome == "partial"
+
+    checkout.repo.add_label(issue, "resolved")
+    checkout.command("reopen", "R1")
+    checkout.sweep()
+
+    assert sorted(checkout.repo.labels(issue)) == ["ack", "resolved"]
+
+
 def test_a_wait_that_would_outlast_the_run_is_left_to_the_next(stack):
     stack.configure(GITHUB)
     number = stack.repo.open_issue("Wrong total")

@@ -1,8 +1,11 @@
 """A stack whose branch is protected, and its one rolling pull request."""
 
+from contextlib import ExitStack
+
 import pytest
 
 from tests.support.builders import PLAN, SLACK, STATE, ago, answer, meanwhile, named
+from tests.support.simulated_time import SimulatedTime
 
 OWN = "feedback-sweep-into-main"
 NOTES_END = "<!-- human-notes:end -->"
@@ -140,3 +143,15 @@ def test_rules_that_let_the_commit_through_need_no_pull_request(stack):
     stack.configure(SLACK)
     stack.repo.protected_but_open.add("main")
     assert (stack.sweep().commit, stack.repo.pulls(), stack.repo.git.tip(OWN)) == (stack.head(), {}, None)
+
+
+def test_a_rate_limit_on_opening_the_pull_request_is_waited_out(protected):
+    protected.post()
+    protected.github.intercept(lambda call: call.is_write and "/pulls" in call.name, answer(429, {"Retry-After": "1"}))
+
+    with ExitStack() as cleanup:
+        SimulatedTime(protected, cleanup, 0.25)
+        report = protected.sweep()
+
+    assert (report.outcome, len(open_pulls(protected))) == ("completed", 1)
+    assert protected.repo.git.behind_and_ahead("main", OWN) == (0, 1)

@@ -11,6 +11,8 @@ _OURS = frozenset(Item.model_fields)
 _IMPLIED = (("ack", "done"), ("closeout", "done"))
 # A close with evidence outranks any other copy, whatever its revision, and is not triaged again.
 _NEEDLESS_ONCE_CLOSED = frozenset({"revision", "category", "triaged"})
+_WHEREABOUTS = ("url", "created_at", "cursor", "locator", "author_class")
+_CONTENT = ("title", "body", "quote", "author", "media", "replies")
 
 
 def abridged(record: Record) -> Record:
@@ -21,3 +23,11 @@ def abridged(record: Record) -> Record:
         for name, value in record.items()
         if (name in kept or name not in _OURS) and (name, value) not in _IMPLIED
     }
+
+
+def left_out_of(copy: Record, whole: Record) -> Record:
+    """What `whole` says of the report itself, if `copy` began as an abridged one and has not been fetched since."""
+    if "url" in copy or "created_at" in copy:
+        return {}
+    names = _WHEREABOUTS if copy.get("sensitive") or copy.get("forgotten") else _WHEREABOUTS + _CONTENT
+    return {name: whole[name] for name in names if name in whole}

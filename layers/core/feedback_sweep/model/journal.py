@@ -92,6 +92,8 @@ def undo_sweep(item: Item, run_id: str, unmarked: set[str]) -> Record:
     was_closed_by_it = item.is_closed and item.settled_in == run_id
     if was_closed_by_it:
         facts |= UNCLOSED
+    if "closeout" in unmarked:
+        facts["closeout_mark"] = None
     # What the run released and did not get to would be marked by the next one.
     if "ack" in unmarked or (item.is_open and item.ack in (Ack.DUE, Ack.FAILED)):
         facts |= {"ack": Ack.HELD, "acked_in": None, "ack_failure": None}

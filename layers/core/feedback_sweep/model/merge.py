@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime
 
+from feedback_sweep.model.abridging import left_out_of
 from feedback_sweep.model.clock import parse_time
 from feedback_sweep.model.cursor import is_later
 from feedback_sweep.model.item import EVIDENCE, Ack, Item, Record, Status
@@ -22,7 +23,7 @@ def merge_item_copy(key: str, ours: Record | None, theirs: Record) -> Record:
     undone, undone_there = _undone_at(mine), _undone_at(other)
     if (undone_there, other.revision) > (undone, mine.revision):
         # Another home's later work. What it removed, such as a withdrawn claim, must not come back.
-        merged = _unknown_fields(ours) | theirs
+        merged = _unknown_fields(ours) | left_out_of(theirs, ours) | theirs
     elif (undone_there, other.revision) == (undone, mine.revision):
         merged = ours | theirs  # an edit by hand, or by another tool
     else:

@@ -78,7 +78,8 @@ class _Verifier:
         except RateLimited:
             raise
         except (ItemGone, MarkRefused, Unavailable) as error:
-            self._home.log.note(Note(text=f"{item.label} was reopened, but keeps its close-out mark: {error}."))
+            text = f"{item.label} is open again, but keeps its close-out mark: {error}."
+            self._home.log.note(Note(text=text, outcome=Outcome.PARTIAL))
             if not is_about_the_item(error):
                 return  # It can be mended, so the next run tries again.
         self._home.store.upsert(item.source, {item.key: item.patch(mark_to_remove=None, closeout_mark=None)})
@@ -138,8 +139,7 @@ class _Verifier:
             return item.patch(**closed, closeout="skipped", closeout_failure=None)
         if item.source in self._skipped or not self._may_write_to(item):
             return {}
-        if intent := item.patch(closeout_mark=config.closeout_action):
-            self._home.store.upsert(item.source, {item.key: intent})
+        earlier_mark, item = item.closeout_mark, self._about_to_mark(item, config.closeout_action)
         try:
             with journaled(self._home, config, item, "closeout") as entry:
                 source, writer = self._source_of(config), self._home.writer
@@ -151,8 +151,17 @@ class _Verifier:
         except (MarkRefused, Unavailable) as error:
             self._home.log.note(Note(text=f"{item.source}: a close-out failed: {error}.", outcome=Outcome.PARTIAL))
             failure = failure_after(item.closeout_failure, error, config.closeout_action, self._run_id)
+            failed: Record = {"closeout_failure": failure}
+            if isinstance(error, MarkRefused):
+                failed["closeout_mark"] = earlier_mark  # It did not land, so one that appears later is a person's.
             if failure.runs >= MAX_MARK_FAILURES and is_about_the_item(error):
                 # This item will never take the mark, and its fix is proven, so it leaves the plan.
-                return item.patch(**closed, closeout="refused", closeout_failure=failure)
-            return item.patch(claims=claims, closeout_failure=failure)
-        return item.patch(**closed, closeout="done", closeout_failure=None)
+                return item.patch(**closed, **failed, closeout="refused")
+            return item.patch(**failed, claims=claims)
+        return item.patch(**closed, closeout="done", closeout_mark=config.closeout_action, closeout_failure=None)
+
+    def _about_to_mark(self, item: Item, name: str) -> Item:
+        """Not while the mark is being refused: storing it and taking it back would make a commit in every run."""
+        if item.closeout_mark == name or (item.closeout_failure and item.closeout_failure.runs):
+            return item
+        return self._home.store.upsert(item.source, {item.key: item.patch(closeout_mark=name)})[item.key]

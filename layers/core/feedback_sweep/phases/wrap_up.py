@@ -6,6 +6,7 @@ from feedback_sweep.model.errors import (
     HandlerCrashed,
     LeaseLost,
     Locked,
+    RateLimited,
     StateUnwritable,
     SweepError,
     Unavailable,
@@ -101,6 +102,8 @@ class _WrapUp:
             if self._may_wait and (seconds := wait_to_commit(run, error, self._waits)):
                 raise _MustWait(seconds) from None
             text = f"The commit failed: {error}. Nothing is lost, and the next run commits again."
+            if run.config.sweep_shared_branch and isinstance(error, RateLimited):
+                text += " A lease on the shared branch keeps other homes out until then, or until it expires."
             self._notes.append(Note(text=text, outcome=Outcome.PARTIAL))
         except Exception as error:  # Nothing that goes wrong here may block the record or the release.
             why = error if isinstance(error, SweepError) else HandlerCrashed(error)

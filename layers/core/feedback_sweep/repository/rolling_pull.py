@@ -3,7 +3,7 @@
 from functools import cached_property
 
 from feedback_sweep.github_api import GitHubApi, Json
-from feedback_sweep.model.errors import PullRefused, Unavailable
+from feedback_sweep.model.errors import PullRefused, RateLimited, Unavailable
 
 # The same for every run: no customers' text, and nothing that could be read as the claim of a fix.
 _TITLE = "docs(sweep): update the feedback plan"
@@ -34,6 +34,8 @@ class RollingPull:
             return self._api.send(
                 "POST", "/pulls", {"title": _TITLE, "body": _BODY, "head": self._head, "base": self._base}
             )
+        except RateLimited:
+            raise
         except Unavailable as error:
             if (pull := self._standing(tip)) is not None:  # Only the reply was lost.
                 return pull
