@@ -178,12 +178,11 @@ class StateStore:
         }
         for source, record in sources.items():
             self.update_source(source, {name: value for name, value in record.items() if name != "cursor"})
-        stored = dict(self._all_items())
         states = self.sources()
-        numbered = {Item.of(key, record).requirement: key for key, (_, record) in stored.items()}
+        news, stored, numbered = self._news_in(document["items"])
         groups: list[Rows] = []
         exposed: list[str] = []
-        for key, written in document["items"].items():
+        for key, written in news.items():
             ours = stored[key][1] if key in stored else None
             if (theirs := cleaned(written, ours)) != written and lost_a_secret(written, theirs):
                 exposed.append(key)
@@ -203,6 +202,20 @@ class StateStore:
         cursors = ({_SOURCE + source: record} for source, record in sources.items())
         self._writer.write([*groups, _memo_rows(memos), *cursors])
         return exposed
+
+    def _news_in(self, copies: Record) -> tuple[Record, dict[str, Stored], dict[int | None, str]]:
+        """The copies that are not our own export, our records of those, and who has each requirement number.
+
+        Most copies are ours, and a large store would not fit in memory beside them.
+        """
+        news, stored, numbered = dict(copies), {}, {}
+        for key, (shelf, record) in self._all_items():
+            numbered[Item.of(key, record).requirement] = key
+            if news.get(key) in (_exported(record), abridged(record)):
+                del news[key]
+            elif key in news:
+                stored[key] = (shelf, record)
+        return news, stored, numbered
 
     def _source_record(self, source: str) -> Record:
         return self._table.get([_SOURCE + source]).get(_SOURCE + source, {})
