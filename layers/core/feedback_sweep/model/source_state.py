@@ -40,7 +40,9 @@ def enrol(source: SourceConfig, state: SourceState, public: bool | None, now: da
         sensitive = bool(state.sensitive) or (is_public and source.type != "github-issues")
     else:
         sensitive = source.sensitive
-    fields: Record = {"sensitive": sensitive or None, "public": is_public or None}
+    # Once turned off it is stored as false, or an older state file would turn it on and erase what came since.
+    was_turned_off = source.sensitive is False and state.sensitive is not None
+    fields: Record = {"sensitive": False if was_turned_off else sensitive or None, "public": is_public or None}
     if state.is_other_than(source):
         return fields
     fields |= {"type": source.type, "target": source.target}

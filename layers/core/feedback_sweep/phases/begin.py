@@ -14,7 +14,7 @@ from feedback_sweep.phases.enrolling import enrol_sources
 from feedback_sweep.phases.exposure import IN_HISTORY, clean_stored, note_exposed
 from feedback_sweep.phases.rest import fingerprint
 from feedback_sweep.phases.shared_lease import holder, reclaimed, rival
-from feedback_sweep.phases.state_import import StateFile
+from feedback_sweep.phases.state_import import StateFile, only_in_the_plan
 from feedback_sweep.ports import Home
 from feedback_sweep.render.words import some_of
 
@@ -55,6 +55,9 @@ def begin(start: Start, home: Home) -> Sweep | Stopped:
         home.log.note(Note(text=line))
     clean_stored(home)
     note_exposed(home, state_file.merge_into(home.store, is_shared=run.config.sweep_shared_branch), IN_HISTORY)
+    if state_file.unseen and (missing := only_in_the_plan(workspace.read(run.paths.plan), home.store)):
+        text = f"The plan lists {some_of(missing, limit=10)}, which neither the state file nor the store holds."
+        home.log.note(Note(text=f"{text} If the file was cut short, restore it from git: the next run takes them in."))
     if downgraded := home.store.validate():
         home.log.note(Note(text=f"Closed without evidence, so now fix_pending: {some_of(downgraded, limit=10)}."))
     if state_file.unseen and (foreign := [item.key for item in home.store.watched() if item.is_foreign]):
@@ -76,4 +79,6 @@ def _take_in_peoples_changes(run: Run, home: Home) -> None:
 def _locked(run: Run, lease: Lease | None) -> Stopped:
     held_by = f": the lease is held by {holder(lease)}" if lease else ""
     note = f"LOCKED: a concurrent sweep is running{held_by}. Nothing was written."
+    if lease:
+        note += f" If that run has died, its lease expires {lease.ttl_minutes:g} minutes after that stamp."
     return Stopped(report=Report(outcome=Outcome.ABORTED_LOCKED, notes=[note]).about(run))

@@ -11,6 +11,8 @@ from feedback_sweep.model.lease import Lease
 from feedback_sweep.model.paths import Paths
 from feedback_sweep.model.state_size import past_the_limit
 from feedback_sweep.ports import Workspace
+from feedback_sweep.render.plan_file import NotOurPlan, PlanFile
+from feedback_sweep.render.plan_questions import state_id
 from feedback_sweep.render.state_file import parse_state
 from feedback_sweep.storage.store import LAST_REQUIREMENT, StateStore
 
@@ -53,6 +55,17 @@ class StateFile:
             _yield_to(self.unseen, store)
         store.remember({KNOWN_FILE: digest(self.content)})
         return exposed
+
+
+def only_in_the_plan(plan: bytes | None, store: StateStore) -> list[str]:
+    """The requirements with a report that is not stored. A file cut between two items still reads as whole."""
+    try:
+        listed = PlanFile(plan).listed_reports()
+    except NotOurPlan:
+        return []
+    watched = {state_id(item) for item in store.watched()}
+    others = {span.strip("`"): number for number, span in listed if span and span not in watched}
+    return [f"R{number}" for number in sorted({others[key] for key in others.keys() - store.find(others).keys()})]
 
 
 def _yield_to(pushed: Record, store: StateStore) -> None:

@@ -79,9 +79,10 @@ class _Verifier:
             raise
         except (ItemGone, MarkRefused, Unavailable) as error:
             text = f"{item.label} is open again, but keeps its close-out mark: {error}."
-            self._home.log.note(Note(text=text, outcome=Outcome.PARTIAL))
             if not is_about_the_item(error):
-                return  # It can be mended, so the next run tries again.
+                self._home.log.note(Note(text=f"{text} The next run tries again.", outcome=Outcome.PARTIAL))
+                return
+            self._home.log.note(Note(text=text))
         self._home.store.upsert(item.source, {item.key: item.patch(mark_to_remove=None, closeout_mark=None)})
 
     def _may_write_to(self, item: Item) -> bool:

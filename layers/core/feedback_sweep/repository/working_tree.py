@@ -10,6 +10,8 @@ from feedback_sweep.repository.files import PRIVATE, write_whole
 from feedback_sweep.repository.git import Git, GitFailed
 
 _UNFINISHED = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
+# git outlives a run that is killed. If its lock files are removed while a hook runs, it commits an empty tree.
+_IF_LOCKED = ". An interrupted run's git may still be in a hook: remove no lock file while it runs"
 
 
 class WorkingTree:
@@ -71,7 +73,8 @@ class WorkingTree:
         except GitFailed as error:
             if new:
                 self._git.ask("rm", "--cached", "--quiet", "--force", "--", *new)
-            raise CommitRefused(f"git refused it ({error})") from None
+            advice = _IF_LOCKED if "index.lock" in str(error) else ""
+            raise CommitRefused(f"git refused it ({error}){advice}") from None
         return self._git.run("rev-parse", "HEAD")
 
     def _differs(self, spec: str) -> bool:

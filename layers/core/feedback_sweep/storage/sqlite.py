@@ -12,6 +12,7 @@ from feedback_sweep.storage.table import Row
 
 _LEASE = "lease"
 _FORMAT = 1
+_IF_DAMAGED = ". Move it away, and the next run carries on from the state file, without any queued commands"
 
 
 class SqliteTable:
@@ -88,7 +89,8 @@ class SqliteTable:
                     db.execute(f"PRAGMA user_version = {_FORMAT}")
                 yield db
         except (sqlite3.Error, OSError) as error:
-            raise StateUnwritable(f"{self._path}: {error}") from error
+            is_damaged = getattr(error, "sqlite_errorname", None) in ("SQLITE_NOTADB", "SQLITE_CORRUPT")
+            raise StateUnwritable(f"{self._path}: {error}{_IF_DAMAGED if is_damaged else ''}") from error
 
 
 def _held(db: sqlite3.Connection) -> Lease | None:
