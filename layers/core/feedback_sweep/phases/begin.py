@@ -1,5 +1,6 @@
 """Begin: config, route, lease, import, validate."""
 
+from feedback_sweep.model.clock import parse_time
 from feedback_sweep.model.errors import ConfigError
 from feedback_sweep.model.lease import Lease, LeaseAnswer
 from feedback_sweep.model.payloads import Start, Stopped, Sweep
@@ -15,7 +16,7 @@ from feedback_sweep.phases.exposure import IN_HISTORY, clean_stored, note_expose
 from feedback_sweep.phases.rest import fingerprint
 from feedback_sweep.phases.shared_lease import holder, reclaimed, rival
 from feedback_sweep.phases.state_import import StateFile, only_in_the_plan
-from feedback_sweep.ports import Home
+from feedback_sweep.ports import Home, Workspace
 from feedback_sweep.render.words import some_of
 
 _HOW_TO_SET_UP = (
@@ -53,6 +54,15 @@ def begin(start: Start, home: Home) -> Sweep | Stopped:
         home.log.note(reclaimed(stale))
     for line in skipped:
         home.log.note(Note(text=line))
+    _import_and_validate(run, home, workspace, state_file)
+    enrol_sources(run, home)  # Even a rollback must not commit text that has since become sensitive.
+    if run.errand != "rollback":
+        _take_in_peoples_changes(run, home)
+    run = run.model_copy(update={"cursors": {name: state.cursor for name, state in home.store.sources().items()}})
+    return Sweep(execution=start.execution, run=run, sources=list(run.config.sources))
+
+
+def _import_and_validate(run: Run, home: Home, workspace: Workspace, state_file: StateFile) -> None:
     clean_stored(home)
     note_exposed(home, state_file.merge_into(home.store, is_shared=run.config.sweep_shared_branch), IN_HISTORY)
     if state_file.unseen and (missing := only_in_the_plan(workspace.read(run.paths.plan), home.store)):
@@ -62,11 +72,6 @@ def begin(start: Start, home: Home) -> Sweep | Stopped:
         home.log.note(Note(text=f"Closed without evidence, so now fix_pending: {some_of(downgraded, limit=10)}."))
     if state_file.unseen and (foreign := [item.key for item in home.store.watched() if item.is_foreign]):
         home.log.note(Note(text=f"Left out of the plan, with a status that is not one of ours: {some_of(foreign)}."))
-    enrol_sources(run, home)  # Even a rollback must not commit text that has since become sensitive.
-    if run.errand != "rollback":
-        _take_in_peoples_changes(run, home)
-    run = run.model_copy(update={"cursors": {name: state.cursor for name, state in home.store.sources().items()}})
-    return Sweep(execution=start.execution, run=run, sources=list(run.config.sources))
 
 
 def _take_in_peoples_changes(run: Run, home: Home) -> None:
@@ -79,6 +84,6 @@ def _take_in_peoples_changes(run: Run, home: Home) -> None:
 def _locked(run: Run, lease: Lease | None) -> Stopped:
     held_by = f": the lease is held by {holder(lease)}" if lease else ""
     note = f"LOCKED: a concurrent sweep is running{held_by}. Nothing was written."
-    if lease:
+    if lease and parse_time(lease.timestamp):
         note += f" If that run has died, its lease expires {lease.ttl_minutes:g} minutes after that stamp."
     return Stopped(report=Report(outcome=Outcome.ABORTED_LOCKED, notes=[note]).about(run))
