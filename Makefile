@@ -26,7 +26,7 @@ test: .venv/.dev-installed
 
 soak: .venv/.dev-installed models .tools/ministack/bin/ministack .tools/sam/bin/sam
 	$(BIN)/pytest tests/faults/test_fuzzing.py --hypothesis-profile soak
-	OMP_NUM_THREADS=1 $(BIN)/pytest -n auto --dist worksteal -rA --show-capture=stdout soak $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n auto --dist loadfile -rA --show-capture=stdout soak $(ARGS)
 
 # Each runs even if one before it misses a target.
 bench: .venv/.dev-installed models .tools/ministack/bin/ministack
