@@ -60,7 +60,7 @@ class RollbackTrial(_FromTheStart):
         return self._last
 
     def check(self):
-        if self._last.outcome != "completed":
+        if self._last.outcome != "completed" or self.world.table.lease():  # The next run of any kind reclaims it.
             self._run()
             is_done = any("has been rolled back already" in note for note in self._last.notes)
             assert self._last.outcome == "completed" or is_done, self._last.notes
