@@ -204,7 +204,7 @@ def test_a_refused_commit_is_partial_and_stays_owed(world):
 @pytest.mark.parametrize(
     ("phase", "broken"),
     [
-        ("Begin", "feedback_sweep.phases.begin.enrol"),
+        ("Begin", "feedback_sweep.phases.enrolling.enrol"),
         ("Breaker", "feedback_sweep.phases.breaker.standing_deferral"),
         ("Verify", "feedback_sweep.phases.verify.record_merge_claims"),
         ("Reconcile", "feedback_sweep.phases.reconcile._numbers_in_plan"),
