@@ -169,7 +169,10 @@ States:
       - Variable: $.prompt
         IsNull: false
         Next: AskAboutBatch
-    Default: AcknowledgeSources
+      - Variable: $.to_acknowledge[0]
+        IsPresent: true
+        Next: AcknowledgeSources
+    Default: SelectMedia
   AskAboutBatch:
     Type: Task
     Resource: arn:aws:states:::lambda:invoke.waitForTaskToken

@@ -15,7 +15,7 @@ from bench.startup.imports import import_times
 from bench.team import CHANNEL, Team
 from feedback_sweep_cli.sandbox.services import stand_ins
 
-MAX_PER_NEW_ITEM, MAX_IDLE_REQUESTS, MAX_IDLE_STATES = 2.3, 50, 30
+MAX_PER_NEW_ITEM, MAX_IDLE_REQUESTS, MAX_IDLE_STATES = 2.3, 50, 28  # With the start and the end, 30 transitions.
 
 
 def main() -> int:

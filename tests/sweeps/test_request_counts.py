@@ -28,7 +28,7 @@ def test_a_new_item_costs_two_requests_and_an_idle_sweep_few(stack, monkeypatch)
     stack.assert_idle()
     # A thousand items a source add ten pages, and old Slack messages ten rechecks.
     assert (requests(stack) - before).total() <= 26
-    assert len(stack.states_entered()) <= 30
+    assert len(stack.states_entered()) + 2 <= 30  # AWS also counts the start and the end.
 
     reads, watched = [], StateStore.watched
     monkeypatch.setattr(StateStore, "watched", lambda store, *source: reads.append(source) or watched(store, *source))
