@@ -1,7 +1,6 @@
 """`sam build`, `sam deploy`, and every function at work from the built artifacts, under its own role."""
 
 import json
-import time
 from contextlib import contextmanager
 
 import boto3
@@ -19,6 +18,7 @@ from feedback_sweep_cli.sandbox.story import Story
 from feedback_sweep_cli.targets import StackTarget
 from soak.deployment import LEFT_OUT, STACK, build, deploy, emulated_aws
 from soak.tools import import_everything
+from tests.support import waiting
 from tests.support.builders import CHANNEL, CUSTOMER, PLAN, STATE, TEAMMATE
 
 FUNCTIONS = resources("AWS::Serverless::Function")
@@ -108,11 +108,7 @@ def _buttons(message):
 
 
 def wait_for(find):
-    for _ in range(600):
-        if found := find():
-            return found
-        time.sleep(0.5)
-    pytest.fail("it never happened")
+    return waiting.wait_for(find, tries=600, pause=0.5)  # Each function is a process that starts cold.
 
 
 @pytest.fixture(scope="module")

@@ -1,11 +1,10 @@
-import time
-
 import pytest
 
 from feedback_sweep.model.report import Report
 from feedback_sweep_cli.sandbox.slack.block_kit import shown
 from feedback_sweep_cli.sandbox.slack_url import slack_url
 from tests.support.builders import TEAMMATE
+from tests.support.waiting import wait_for
 
 
 class App:
@@ -38,14 +37,14 @@ class App:
 
     def message(self, number):
         """The asker's nth direct message, once it has come."""
-        return _wait_for(lambda: self.messages[number - 1 : number])[0]
+        return wait_for(lambda: self.messages[number - 1 : number])[0]
 
     def finish(self):
         """The report of the one execution that has been started since the last call."""
         (arn,) = self.executions
         self._earlier.add(arn)
         describe = self._engine.client.describe_execution
-        _wait_for(lambda: describe(executionArn=arn)["status"] != "RUNNING")
+        wait_for(lambda: describe(executionArn=arn)["status"] != "RUNNING")
         self.history = self._engine.client.get_execution_history(executionArn=arn)["events"]
         ended = describe(executionArn=arn)
         return Report.model_validate_json(ended.get("output") or ended["cause"])
@@ -54,14 +53,6 @@ class App:
         pages = self._engine.client.get_paginator("list_executions")
         listing = pages.paginate(stateMachineArn=self._engine.state_machine_arn)
         return [each["executionArn"] for page in listing for each in page["executions"]]
-
-
-def _wait_for(find):
-    for _ in range(2400):
-        if found := find():
-            return found
-        time.sleep(0.05)
-    pytest.fail("it never happened")
 
 
 @pytest.fixture
